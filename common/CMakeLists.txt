@@ -1,0 +1,1 @@
+plumbline_folder(pl_common PkgConfig::Jansson m)

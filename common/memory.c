@@ -1,0 +1,46 @@
+#include "common/memory.h"
+
+#include "common/error.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+static void *required(void *memory, double bytes)
+{
+    if (!memory) {
+        fprintf(stderr, "plumbline: out of host memory (%.3g bytes were asked for)\n", bytes);
+        _Exit(PL_EXIT_MACHINE);
+    }
+    return memory;
+}
+
+void *pl_zeroed(int64_t count, size_t size)
+{
+    return required(calloc(count ? (size_t)count : 1, size), (double)count * (double)size);
+}
+
+void *pl_duplicate(const void *from, int64_t count, size_t size)
+{
+    void *copy = pl_zeroed(count, size);
+    return count ? memcpy(copy, from, (size_t)count * size) : copy;
+}
+
+void *pl_reserve(void *array, int64_t *capacity, int64_t needed, size_t size)
+{
+    if (array && needed <= *capacity)
+        return array;
+    *capacity = needed > 2 * *capacity ? needed + 8 : 2 * *capacity + 8;
+    return required(reallocarray(array, (size_t)*capacity, size), (double)*capacity * (double)size);
+}
+
+char *pl_format(const char *format, ...)
+{
+    char *text = NULL;
+    va_list arguments;
+    va_start(arguments, format);
+    int length = vasprintf(&text, format, arguments);
+    va_end(arguments);
+    return required(length < 0 ? NULL : text, (double)strlen(format));
+}

@@ -1,0 +1,27 @@
+/* Host memory for the harness. Running out ends the process with exit 3, which in a worker costs
+ * one case. libplumbline does not use these. Everything is released with free. */
+#ifndef PL_COMMON_MEMORY_H
+#define PL_COMMON_MEMORY_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#define PL_COUNT(array) ((int64_t)(sizeof(array) / sizeof((array)[0])))
+
+/* `count` zeroed elements. */
+#define PL_NEW(type, count) ((type *)pl_zeroed((count), sizeof(type)))
+
+/* Makes room in `array`, which has `capacity` (an int64_t) elements, for `needed`, by doubling. */
+#define PL_RESERVE(array, capacity, needed)                                                        \
+    ((array) = pl_reserve((array), &(capacity), (needed), sizeof *(array)))
+
+__attribute__((malloc, returns_nonnull)) void *pl_zeroed(int64_t count, size_t size);
+__attribute__((malloc, returns_nonnull)) void *pl_duplicate(const void *from, int64_t count,
+                                                            size_t size);
+__attribute__((returns_nonnull)) void *pl_reserve(void *array, int64_t *capacity, int64_t needed,
+                                                  size_t size);
+
+/* A new string, as printf would write it. */
+__attribute__((format(printf, 1, 2), returns_nonnull)) char *pl_format(const char *format, ...);
+
+#endif

@@ -1,0 +1,28 @@
+/* Files that appear whole or not at all. */
+#ifndef PL_COMMON_OUTPUT_H
+#define PL_COMMON_OUTPUT_H
+
+#include "common/error.h"
+
+#include <stdio.h>
+
+typedef struct pl_output {
+    FILE *file; /* write here; errors are picked up by pl_output_commit */
+    char *path, *temporary;
+} pl_output;
+
+/* Opens a temporary file beside `path`. A device or a pipe is written directly. */
+bool pl_output_open(pl_output *output, const char *path, pl_error *error);
+
+/* Moves the file into place. After a failure, an earlier file of that name is untouched. */
+bool pl_output_commit(pl_output *output, pl_error *error);
+
+void pl_output_abandon(pl_output *output);
+
+/* Whether `path` could be written, so that a long run can fail before it starts. */
+bool pl_output_possible(const char *path, pl_error *error);
+
+/* Like mkdir -p. */
+bool pl_make_folder(const char *path, pl_error *error);
+
+#endif

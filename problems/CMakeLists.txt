@@ -1,0 +1,1 @@
+plumbline_folder(pl_problems pl_common PkgConfig::Archive OpenMP::OpenMP_C)

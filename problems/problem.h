@@ -1,0 +1,57 @@
+/* A problem, read from a file or generated. */
+#ifndef PL_PROBLEMS_PROBLEM_H
+#define PL_PROBLEMS_PROBLEM_H
+
+#include "common/data.h"
+#include "common/error.h"
+
+#include <plumbline/status.h>
+
+typedef enum pl_problem_kind { PL_DENSE_MATRIX, PL_SPARSE_MATRIX, PL_SCENE } pl_problem_kind;
+
+/* What the problem's maker knows about the right result. All zero means nothing special. */
+typedef struct pl_truth {
+    pl_status status;  /* the failure that a solver must report */
+    int64_t pivot;     /* with PL_NOT_POSITIVE_DEFINITE, from 1 */
+    bool may_refuse;   /* so ill-conditioned that an honest numerical failure passes too */
+    bool integers;     /* entries are small integers, so products with such vectors are exact */
+    double condition;  /* in the 2-norm */
+    pl_dense solution; /* for the problem's own right-hand side, in f64 */
+    double tolerance;  /* on the relative error against that solution, in f64 */
+    double digits;     /* or the correct digits that its worst coefficient must have */
+} pl_truth;
+
+/* Owns all its arrays. Only the member that `kind` names is filled. */
+typedef struct pl_problem {
+    pl_problem_kind kind;
+    pl_dense dense;
+    pl_sparse sparse;
+    pl_scene scene;
+    pl_dense rhs; /* no values unless the problem brings its own */
+    pl_truth truth;
+} pl_problem;
+
+/* Reads a BAL, Matrix Market or NIST StRD file, plain or compressed; the content tells which. */
+pl_problem *pl_problem_read(const char *path, pl_error *error);
+
+/* Where a suite's real problem is, as a new string, or NULL if it is missing. A relative path is
+ * looked up under $PLUMBLINE_DATA, else the user's cache folder. */
+char *pl_problem_locate(const char *path);
+
+pl_problem *pl_problem_copy(const pl_problem *problem);
+
+/* Rounds every input to the precision, so that solver and reference see the same numbers. */
+void pl_problem_round(pl_problem *problem, pl_precision precision);
+
+/* Turn a matrix problem into the other kind, in place. A problem of that kind is left alone. */
+void pl_problem_densify(pl_problem *problem);
+void pl_problem_sparsify(pl_problem *problem);
+
+/* These three take either kind of matrix. */
+int64_t pl_problem_rows(const pl_problem *problem);
+int64_t pl_problem_cols(const pl_problem *problem);
+bool pl_problem_is_symmetric(const pl_problem *problem);
+
+void pl_problem_destroy(pl_problem *problem);
+
+#endif

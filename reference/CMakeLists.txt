@@ -1,0 +1,1 @@
+plumbline_folder(pl_reference pl_common SuiteSparse PkgConfig::Lapack OpenMP::OpenMP_C)

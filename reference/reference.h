@@ -1,0 +1,18 @@
+/* CHOLMOD and LAPACK as a solver, so that they are checked and timed like any other. */
+#ifndef PL_REFERENCE_H
+#define PL_REFERENCE_H
+
+#include <plumbline/solver.h>
+
+extern const pl_solver pl_reference_solver;
+
+/* The libraries' versions, and the kernels and threads that BLAS has picked. */
+typedef struct pl_reference_info {
+    char cholmod[32], lapack[32];
+    char blas[256];
+    int blas_threads;
+} pl_reference_info;
+
+pl_reference_info pl_reference_describe(void);
+
+#endif

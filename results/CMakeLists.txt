@@ -1,0 +1,1 @@
+plumbline_folder(pl_results pl_common)

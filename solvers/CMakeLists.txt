@@ -1,0 +1,21 @@
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(Lapack REQUIRED IMPORTED_TARGET GLOBAL lapacke openblas)
+find_package(OpenMP REQUIRED COMPONENTS C)
+
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS api/*.c shared/*.c cpu/*.c device/host.c)
+if(PLUMBLINE_CUDA)
+  file(GLOB_RECURSE gpu_sources CONFIGURE_DEPENDS *.cu gpu/*.c vendor/*.c tuned/*.c)
+  list(APPEND sources ${gpu_sources} device/with_cuda.c)
+else()
+  list(APPEND sources device/without_cuda.c)
+endif()
+
+add_library(plumbline STATIC ${sources})
+add_library(Plumbline::plumbline ALIAS plumbline)
+target_include_directories(plumbline
+  PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
+  PRIVATE ${PROJECT_SOURCE_DIR})
+target_link_libraries(plumbline PRIVATE PkgConfig::Lapack OpenMP::OpenMP_C m)
+if(PLUMBLINE_CUDA)
+  target_link_libraries(plumbline PRIVATE CUDA::cudart_static CUDA::cublas CUDA::cusolver CUDA::cusparse)
+endif()

@@ -1,0 +1,29 @@
+# tests/<folder>/test_<name>.c is a cmocka program that links only that folder's target.
+# tests/cli/test_<name>.sh drives the program, whose path is in $PLUMBLINE. Exit 77 is a skip.
+
+pkg_check_modules(Cmocka REQUIRED IMPORTED_TARGET cmocka)
+
+foreach(folder common problems reference solvers results plots harness)
+  set(library pl_${folder})
+  if(folder STREQUAL solvers)
+    set(library plumbline)
+  endif()
+  file(GLOB sources CONFIGURE_DEPENDS ${folder}/test_*.c)
+  foreach(source ${sources})
+    get_filename_component(name ${source} NAME_WE)
+    add_executable(${folder}_${name} ${source})
+    set_target_properties(${folder}_${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+    target_include_directories(${folder}_${name} PRIVATE ${PROJECT_SOURCE_DIR})
+    target_link_libraries(${folder}_${name} PRIVATE ${library} PkgConfig::Cmocka m)
+    add_test(NAME ${folder}/${name} COMMAND ${folder}_${name})
+    set_tests_properties(${folder}/${name} PROPERTIES SKIP_RETURN_CODE 77)
+  endforeach()
+endforeach()
+
+file(GLOB scripts CONFIGURE_DEPENDS cli/test_*.sh)
+foreach(script ${scripts})
+  get_filename_component(name ${script} NAME_WE)
+  add_test(NAME cli/${name} COMMAND bash ${script})
+  set_tests_properties(cli/${name} PROPERTIES
+    SKIP_RETURN_CODE 77 ENVIRONMENT PLUMBLINE=${PROJECT_BINARY_DIR}/plumbline)
+endforeach()
