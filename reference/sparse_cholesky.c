@@ -1,0 +1,106 @@
+/* CHOLMOD's LL' factorisation, with a status that can be trusted. */
+#include "reference/sparse_cholesky.h"
+
+#include "common/memory.h"
+#include "reference/numbers.h"
+#include "reference/suitesparse.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+struct pl_sparse_cholesky {
+    cholmod_common common;
+    pl_triangle pattern;
+    cholmod_factor *factor;
+    cholmod_dense *solution, *workspace[2]; /* kept, so that later solves allocate nothing */
+    double flops;
+    bool factorized;
+};
+
+static cholmod_sparse view(const pl_triangle *pattern, const double *values)
+{
+    cholmod_sparse a = pl_cholmod_columns(pattern->size, pattern->size, pattern->column_start,
+                                          pattern->row, values);
+    a.stype = pattern->upper ? 1 : -1;
+    return a;
+}
+
+pl_sparse_cholesky *pl_sparse_cholesky_analyze(const pl_triangle *pattern, pl_ordering ordering)
+{
+    pl_sparse_cholesky *cholesky = PL_NEW(pl_sparse_cholesky, 1);
+    cholmod_common *common = &cholesky->common;
+    cholesky->pattern = *pattern;
+    pl_cholmod_start(common);
+    common->final_ll = 1; /* the default for small factors, LDL', accepts indefinite matrices */
+    if (ordering == PL_ORDER_AS_GIVEN) {
+        common->nmethods = 1;
+        common->method[0].ordering = CHOLMOD_NATURAL;
+        common->postorder = 0;
+    }
+
+    cholmod_sparse a = view(pattern, NULL);
+    cholesky->factor = cholmod_l_analyze(&a, common);
+    cholesky->flops = common->fl;
+    if (cholesky->factor)
+        return cholesky;
+    pl_sparse_cholesky_destroy(cholesky);
+    return NULL;
+}
+
+double pl_sparse_cholesky_flops(const pl_sparse_cholesky *cholesky)
+{
+    return cholesky->flops;
+}
+
+pl_status pl_sparse_cholesky_factorize(pl_sparse_cholesky *cholesky, const double *values,
+                                       int64_t *pivot)
+{
+    const pl_triangle *pattern = &cholesky->pattern;
+    cholmod_factor *factor = cholesky->factor;
+    cholesky->factorized = false;
+    /* CHOLMOD lets a NaN pivot pass. */
+    if (!pl_all_finite(values, pattern->column_start[pattern->size]))
+        return PL_NOT_FINITE;
+
+    /* The call returns true for a matrix that is not positive definite; only `minor` tells. */
+    cholmod_sparse a = view(pattern, values);
+    if (!cholmod_l_factorize(&a, factor, &cholesky->common))
+        return PL_OUT_OF_MEMORY;
+    if (factor->minor < factor->n) {
+        if (pivot)
+            *pivot = ((const int64_t *)factor->Perm)[factor->minor] + 1;
+        return PL_NOT_POSITIVE_DEFINITE;
+    }
+    cholesky->factorized = true;
+    return PL_OK;
+}
+
+pl_status pl_sparse_cholesky_solve(pl_sparse_cholesky *cholesky, int64_t count, const double *b,
+                                   double *x)
+{
+    int64_t size = cholesky->pattern.size;
+    if (!cholesky->factorized)
+        return PL_MISUSE;
+    if (size == 0 || count == 0)
+        return PL_OK;
+
+    cholmod_dense rhs = pl_cholmod_dense(size, count, b);
+    if (!cholmod_l_solve2(CHOLMOD_A, cholesky->factor, &rhs, NULL, &cholesky->solution, NULL,
+                          &cholesky->workspace[0], &cholesky->workspace[1], &cholesky->common))
+        return PL_OUT_OF_MEMORY;
+    memcpy(x, cholesky->solution->x, (size_t)(size * count) * sizeof *x);
+    return pl_all_finite(x, size * count) ? PL_OK : PL_NOT_FINITE;
+}
+
+void pl_sparse_cholesky_destroy(pl_sparse_cholesky *cholesky)
+{
+    if (!cholesky)
+        return;
+    cholmod_common *common = &cholesky->common;
+    cholmod_l_free_dense(&cholesky->solution, common);
+    cholmod_l_free_dense(&cholesky->workspace[0], common);
+    cholmod_l_free_dense(&cholesky->workspace[1], common);
+    cholmod_l_free_factor(&cholesky->factor, common);
+    cholmod_l_finish(common);
+    free(cholesky);
+}

@@ -1,0 +1,37 @@
+/* CHOLMOD's LL' factorisation, with a status that can be trusted. */
+#ifndef PL_REFERENCE_SPARSE_CHOLESKY_H
+#define PL_REFERENCE_SPARSE_CHOLESKY_H
+
+#include <plumbline/status.h>
+
+/* Compressed columns of one triangle of a symmetric matrix, with ascending rows, no duplicates. */
+typedef struct pl_triangle {
+    int64_t size;
+    const int64_t *column_start, *row;
+    bool upper;
+} pl_triangle;
+
+typedef enum pl_ordering { PL_ORDER_FOR_SPARSITY, PL_ORDER_AS_GIVEN } pl_ordering;
+
+typedef struct pl_sparse_cholesky pl_sparse_cholesky;
+
+/* The pattern's arrays must outlive the result. NULL if CHOLMOD has no room. */
+pl_sparse_cholesky *pl_sparse_cholesky_analyze(const pl_triangle *pattern, pl_ordering ordering);
+
+/* What one factorisation will cost. */
+double pl_sparse_cholesky_flops(const pl_sparse_cholesky *cholesky);
+
+/* PL_OK, PL_NOT_FINITE, PL_OUT_OF_MEMORY or PL_NOT_POSITIVE_DEFINITE. With the last, *pivot (unless
+ * NULL) is the column of the matrix, from 1, at which elimination stopped. */
+pl_status pl_sparse_cholesky_factorize(pl_sparse_cholesky *cholesky, const double *values,
+                                       int64_t *pivot);
+
+/* Solves for `count` unpadded columns; x may be b. PL_NOT_FINITE if the result is not, and
+ * PL_MISUSE unless the last factorisation succeeded. */
+pl_status pl_sparse_cholesky_solve(pl_sparse_cholesky *cholesky, int64_t count, const double *b,
+                                   double *x);
+
+/* Accepts NULL. */
+void pl_sparse_cholesky_destroy(pl_sparse_cholesky *cholesky);
+
+#endif
