@@ -34,8 +34,11 @@ typedef struct pl_problem {
 /* Reads a BAL, Matrix Market or NIST StRD file, plain or compressed; the content tells which. */
 pl_problem *pl_problem_read(const char *path, pl_error *error);
 
+/* The folder of real problems, as a new string: $PLUMBLINE_DATA, else in the user's cache. */
+char *pl_problem_folder(void);
+
 /* Where a suite's real problem is, as a new string, or NULL if it is missing. A relative path is
- * looked up under $PLUMBLINE_DATA, else the user's cache folder. */
+ * looked up in the folder of real problems. */
 char *pl_problem_locate(const char *path);
 
 pl_problem *pl_problem_copy(const pl_problem *problem);

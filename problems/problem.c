@@ -1,0 +1,226 @@
+/* Copying, rounding, converting and finding problems. */
+#include "problems/problem.h"
+
+#include "common/memory.h"
+#include "problems/triplets.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+/* One of a problem's arrays of numbers. */
+typedef struct real_array {
+    double **values;
+    int64_t count;
+} real_array;
+
+typedef struct input_arrays {
+    real_array items[6];
+} input_arrays;
+
+static input_arrays inputs_of(pl_problem *problem)
+{
+    pl_scene *scene = &problem->scene;
+    return (input_arrays){{
+        {&problem->dense.values, problem->dense.rows * problem->dense.cols},
+        {&problem->sparse.values, pl_sparse_entries(&problem->sparse)},
+        {&problem->rhs.values, problem->rhs.rows * problem->rhs.cols},
+        {&scene->cameras, scene->camera_count * PL_CAMERA_SIZE},
+        {&scene->points, scene->point_count * PL_POINT_SIZE},
+        {&scene->pixels, scene->observation_count * PL_PIXEL_SIZE},
+    }};
+}
+
+static void detach_reals(double **values, int64_t count)
+{
+    if (*values)
+        *values = pl_duplicate(*values, count, sizeof **values);
+}
+
+static void detach_indices(int32_t **indices, int64_t count)
+{
+    if (*indices)
+        *indices = pl_duplicate(*indices, count, sizeof **indices);
+}
+
+pl_problem *pl_problem_copy(const pl_problem *problem)
+{
+    pl_problem *copy = pl_duplicate(problem, 1, sizeof *problem);
+    input_arrays inputs = inputs_of(copy);
+    for (int64_t i = 0; i < PL_COUNT(inputs.items); i++)
+        detach_reals(inputs.items[i].values, inputs.items[i].count);
+    pl_dense *solution = &copy->truth.solution;
+    detach_reals(&solution->values, solution->rows * solution->cols);
+    detach_indices(&copy->sparse.row_start, copy->sparse.block_rows + 1);
+    detach_indices(&copy->sparse.column, copy->sparse.blocks);
+    detach_indices(&copy->scene.camera_index, copy->scene.observation_count);
+    detach_indices(&copy->scene.point_index, copy->scene.observation_count);
+    return copy;
+}
+
+void pl_problem_round(pl_problem *problem, pl_precision precision)
+{
+    if (precision == PL_F64)
+        return;
+    input_arrays inputs = inputs_of(problem);
+    for (int64_t i = 0; i < PL_COUNT(inputs.items); i++) {
+        double *values = *inputs.items[i].values;
+        for (int64_t k = 0; values && k < inputs.items[i].count; k++)
+            values[k] = (float)values[k];
+    }
+}
+
+static void free_sparse(pl_sparse *a)
+{
+    free(a->row_start);
+    free(a->column);
+    free(a->values);
+    *a = (pl_sparse){0};
+}
+
+static pl_triplets scalar_entries(const pl_sparse *a)
+{
+    pl_triplets entries = {0};
+    const double *value = a->values;
+    int64_t height = a->block_height, width = a->block_width;
+    PL_RESERVE(entries.items, entries.capacity, pl_sparse_entries(a));
+    for (int64_t i = 0; i < a->block_rows; i++)
+        for (int64_t k = a->row_start[i]; k < a->row_start[i + 1]; k++)
+            for (int64_t r = 0; r < height; r++)
+                for (int64_t c = 0; c < width; c++)
+                    pl_triplets_add(&entries, i * height + r, a->column[k] * width + c, *value++);
+    return entries;
+}
+
+void pl_problem_densify(pl_problem *problem)
+{
+    if (problem->kind != PL_SPARSE_MATRIX)
+        return;
+    int64_t rows = pl_problem_rows(problem), cols = pl_problem_cols(problem);
+    double *values = pl_zeroed(rows * cols, sizeof *values);
+    pl_triplets entries = scalar_entries(&problem->sparse);
+    for (int64_t k = 0; k < entries.count; k++)
+        values[entries.items[k].row + rows * entries.items[k].column] += entries.items[k].value;
+    free(entries.items);
+    free_sparse(&problem->sparse);
+    problem->kind = PL_DENSE_MATRIX;
+    problem->dense = (pl_dense){rows, cols, values};
+}
+
+void pl_problem_sparsify(pl_problem *problem)
+{
+    if (problem->kind != PL_DENSE_MATRIX)
+        return;
+    pl_dense a = problem->dense;
+    pl_triplets entries = {0};
+    for (int64_t j = 0; j < a.cols; j++)
+        for (int64_t i = 0; i < a.rows; i++)
+            if (a.values[i + a.rows * j] != 0)
+                pl_triplets_add(&entries, i, j, a.values[i + a.rows * j]);
+    problem->kind = PL_SPARSE_MATRIX;
+    problem->sparse = pl_triplets_compress(&entries, a.rows, a.cols);
+    problem->dense = (pl_dense){0};
+    free(entries.items);
+    free(a.values);
+}
+
+int64_t pl_problem_rows(const pl_problem *problem)
+{
+    return problem->kind == PL_DENSE_MATRIX ? problem->dense.rows
+                                            : pl_sparse_rows(&problem->sparse);
+}
+
+int64_t pl_problem_cols(const pl_problem *problem)
+{
+    return problem->kind == PL_DENSE_MATRIX ? problem->dense.cols
+                                            : pl_sparse_cols(&problem->sparse);
+}
+
+/* A symmetric matrix stays so when a pair of its entries is NaN. */
+static bool same(double a, double b)
+{
+    return a == b || (isnan(a) && isnan(b));
+}
+
+static bool dense_is_symmetric(const pl_dense *a)
+{
+    for (int64_t j = 0; j < a->cols; j++)
+        for (int64_t i = j + 1; i < a->rows; i++)
+            if (!same(a->values[i + a->rows * j], a->values[j + a->rows * i]))
+                return false;
+    return true;
+}
+
+static int compare_indices(const void *a, const void *b)
+{
+    return *(const int32_t *)a - *(const int32_t *)b;
+}
+
+/* An entry of CSR with sorted rows and no duplicates. */
+static double entry_at(const pl_sparse *a, int32_t row, int32_t column)
+{
+    int32_t start = a->row_start[row];
+    const int32_t *found = bsearch(&column, a->column + start, a->row_start[row + 1] - start,
+                                   sizeof column, compare_indices);
+    return found ? a->values[found - a->column] : 0;
+}
+
+static bool sparse_is_symmetric(const pl_sparse *blocked)
+{
+    pl_triplets entries = scalar_entries(blocked);
+    pl_sparse a = pl_triplets_compress(&entries, pl_sparse_rows(blocked), pl_sparse_cols(blocked));
+    free(entries.items);
+    bool symmetric = true;
+    for (int32_t i = 0; symmetric && i < a.block_rows; i++)
+        for (int32_t k = a.row_start[i]; symmetric && k < a.row_start[i + 1]; k++)
+            symmetric = same(a.values[k], entry_at(&a, a.column[k], i));
+    free_sparse(&a);
+    return symmetric;
+}
+
+bool pl_problem_is_symmetric(const pl_problem *problem)
+{
+    if (pl_problem_rows(problem) != pl_problem_cols(problem))
+        return false;
+    if (problem->kind == PL_DENSE_MATRIX)
+        return dense_is_symmetric(&problem->dense);
+    return problem->kind == PL_SPARSE_MATRIX && sparse_is_symmetric(&problem->sparse);
+}
+
+char *pl_problem_folder(void)
+{
+    const char *data = getenv("PLUMBLINE_DATA");
+    if (data && *data)
+        return pl_format("%s", data);
+    const char *cache = getenv("XDG_CACHE_HOME");
+    if (cache && *cache == '/')
+        return pl_format("%s/plumbline", cache);
+    const char *home = getenv("HOME");
+    return pl_format("%s/.cache/plumbline", home && *home ? home : ".");
+}
+
+char *pl_problem_locate(const char *path)
+{
+    char *folder = pl_problem_folder();
+    char *place = *path == '/' ? pl_format("%s", path) : pl_format("%s/%s", folder, path);
+    free(folder);
+    if (access(place, F_OK) == 0)
+        return place;
+    free(place);
+    return NULL;
+}
+
+void pl_problem_destroy(pl_problem *problem)
+{
+    if (!problem)
+        return;
+    input_arrays inputs = inputs_of(problem);
+    for (int64_t i = 0; i < PL_COUNT(inputs.items); i++)
+        free(*inputs.items[i].values);
+    free(problem->truth.solution.values);
+    free(problem->sparse.row_start);
+    free(problem->sparse.column);
+    free(problem->scene.camera_index);
+    free(problem->scene.point_index);
+    free(problem);
+}
