@@ -1,0 +1,116 @@
+/* Helpers for writing and launching kernels. */
+#ifndef PL_SOLVERS_GPU_KERNEL_CUH
+#define PL_SOLVERS_GPU_KERNEL_CUH
+
+#include "solvers/gpu/runtime.h"
+
+constexpr int PL_WARP = 32;
+constexpr unsigned PL_ALL_LANES = 0xffffffff;
+constexpr int PL_BLOCK = 256; /* threads in a block of pl_launch_each */
+
+struct pl_grid {
+    int64_t blocks;
+    int threads;
+    size_t shared_bytes = 0;
+};
+
+/* Enqueues a kernel on the context's stream. A grid without blocks does nothing. */
+template <typename... Parameters, typename... Arguments>
+pl_status pl_launch(pl_context *context, void (*kernel)(Parameters...), pl_grid grid,
+                    Arguments... arguments)
+{
+    if (grid.blocks == 0)
+        return PL_OK;
+    if (grid.blocks > INT32_MAX)
+        return pl_fail(context, PL_UNSUPPORTED, "the problem needs too many thread blocks");
+    kernel<<<(unsigned)grid.blocks, grid.threads, grid.shared_bytes, pl_stream(context)>>>(
+        static_cast<Parameters>(arguments)...);
+    return pl_cuda_status(context, cudaGetLastError(), "kernel launch");
+}
+
+/* Enqueues at least `count` threads; each compares pl_thread_index() with the count. */
+template <typename Kernel, typename... Arguments>
+pl_status pl_launch_each(pl_context *context, Kernel kernel, int64_t count, Arguments... arguments)
+{
+    return pl_launch(context, kernel, {pl_ceil_div(count, PL_BLOCK), PL_BLOCK}, arguments...);
+}
+
+/* Lets a kernel have more than 48 KB of dynamic shared memory. Call it in `create`. */
+template <typename Kernel>
+pl_status pl_allow_shared(pl_context *context, Kernel kernel, size_t bytes)
+{
+    PL_CUDA_TRY(context,
+                cudaFuncSetAttribute((const void *)kernel,
+                                     cudaFuncAttributeMaxDynamicSharedMemorySize, (int)bytes));
+    return PL_OK;
+}
+
+/* Calls body with a zero of the precision's type:
+ * pl_with_real(precision, [&](auto zero) { using real = decltype(zero); ... }). */
+template <typename Body>
+auto pl_with_real(pl_precision precision, Body body)
+{
+    return precision == PL_F64 ? body(0.0) : body(0.0f);
+}
+
+template <typename T>
+T *pl_take(pl_layout *layout, int64_t count)
+{
+    return static_cast<T *>(pl_layout_take(layout, count, sizeof(T)));
+}
+
+__device__ __forceinline__ int64_t pl_thread_index()
+{
+    return (int64_t)blockIdx.x * blockDim.x + threadIdx.x;
+}
+
+/* How many entries of an ascending array are less than the value. */
+__device__ inline int64_t pl_lower_bound(const int32_t *ascending, int64_t count, int64_t value)
+{
+    int64_t low = 0;
+    int64_t high = count;
+    while (low < high) {
+        int64_t middle = (low + high) / 2;
+        if (ascending[middle] < value)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+/* The sum over each aligned group of `lanes` lanes, in all of them. The whole warp calls it. */
+template <int lanes = PL_WARP, typename T>
+__device__ __forceinline__ T pl_warp_sum(T value)
+{
+#pragma unroll
+    for (int distance = lanes / 2; distance > 0; distance /= 2)
+        value += __shfl_xor_sync(PL_ALL_LANES, value, distance);
+    return value;
+}
+
+/* The sum over a block of whole warps, in every thread and in a fixed order. */
+template <typename T>
+__device__ T pl_block_sum(T value)
+{
+    __shared__ T partial[PL_WARP];
+    unsigned lane = threadIdx.x % PL_WARP;
+    value = pl_warp_sum(value);
+    __syncthreads(); /* the previous sum may still be being read */
+    if (lane == 0)
+        partial[threadIdx.x / PL_WARP] = value;
+    __syncthreads();
+    return pl_warp_sum(lane < blockDim.x / PL_WARP ? partial[lane] : T(0));
+}
+
+/* Keeps the first failure since the last wait. Threads that may race must report the same one. */
+__device__ inline void pl_report_failure(volatile pl_report *report, pl_status status,
+                                         int64_t pivot = 0)
+{
+    if (report->status != PL_OK)
+        return;
+    report->outcome.pivot = pivot;
+    report->status = status;
+}
+
+#endif
