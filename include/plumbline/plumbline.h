@@ -3,6 +3,10 @@
  * A context binds a solver to a stream. A plan holds one structure; give it values, solve, and call
  * pl_wait for the numerical outcome. Outputs are valid after pl_wait. The caller owns every array:
  * a pattern must outlive its plan, and values must stay unchanged until they are replaced.
+ * An output must not overlap an input, and an array with no elements may be NULL.
+ *
+ * Patterns in host memory are validated. Patterns in device memory are trusted: an index out of
+ * range there is undefined behaviour. A size or count past 2^31 - 1 is PL_UNSUPPORTED.
  * The library never prints, exits or aborts. */
 #ifndef PLUMBLINE_H
 #define PLUMBLINE_H
@@ -30,6 +34,8 @@ typedef struct pl_context_options {
 /* options may be NULL. After a failure, *context (unless NULL) holds the message; destroy it. */
 pl_status pl_context_create(const pl_solver *solver, const pl_context_options *options,
                             pl_context **context);
+
+/* Accepts NULL. Destroy the context's plans first. */
 void pl_context_destroy(pl_context *context);
 
 /* Why the last failing call on this context or its plans failed. Accepts NULL. */
@@ -43,8 +49,9 @@ pl_status pl_wait(pl_plan *plan, pl_outcome *outcome);
 /* Accepts NULL, which is what a failed create leaves. */
 void pl_plan_destroy(pl_plan *plan);
 
-/* Dense systems: factorise once, solve many times. Once pl_wait has reported that a factorisation
- * failed, solving with it is misuse. */
+/* Dense systems: factorise once, solve many times. If the first pl_wait after a factorisation
+ * reports a failure, solving with it is misuse; so wait before solving with a b that may not be
+ * finite, if the factors are to outlast it. */
 pl_status pl_cholesky_create(pl_context *context, const pl_dense_shape *shape, pl_plan **plan);
 pl_status pl_qr_create(pl_context *context, const pl_dense_shape *shape, pl_plan **plan);
 pl_status pl_factorize(pl_plan *plan, void *a, int64_t lda);
@@ -60,7 +67,8 @@ pl_status pl_multiply(pl_plan *plan, const void *x, void *y, pl_update update);
 pl_pcg_options pl_pcg_defaults(pl_precision precision);
 
 /* One damped Gauss-Newton step of bundle adjustment. Set values, then damping, then solve; damping
- * can be changed without new values. The step has 9 numbers a camera, then 3 a point. */
+ * can be changed without new values. The step has 9 numbers a camera, then 3 a point. NULL
+ * options are the defaults. */
 pl_status pl_schur_create(pl_context *context, const pl_scene_pattern *pattern, pl_plan **plan);
 pl_status pl_set_scene(pl_plan *plan, const pl_scene_values *values);
 pl_status pl_set_damping(pl_plan *plan, pl_damping damping);

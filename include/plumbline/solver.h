@@ -1,7 +1,9 @@
 /* The solver table: what the built-in solvers and plug-ins implement. Needs no library.
  *
  * Solvers are called through plumbline.h, which has already checked arguments, patterns and the
- * order of calls, and has moved every array into the solver's kind of memory. Each operation has:
+ * order of calls, and has moved every array into the solver's kind of memory. Every size, count and
+ * leading dimension fits an int32_t, though their products may not; any size may be 0. A struct
+ * that is passed by pointer lasts only for the call. Each operation has:
  *
  *   create   the structure, once: analysis and all allocation. Pattern arrays outlive the object.
  *            If it fails after setting *self, destroy is still called.
@@ -48,8 +50,8 @@ typedef struct pl_context {
 /* Solves A x = b (cholesky) or minimises |A x - b| (qr), for `count` columns of b. */
 typedef struct pl_dense_ops {
     pl_status (*create)(pl_context *context, const pl_dense_shape *shape, void **self);
-    pl_status (*factorize)(void *self, void *a,
-                           int64_t lda); /* writes a only if the shape allows */
+    /* Writes to a only if the shape allows it. */
+    pl_status (*factorize)(void *self, void *a, int64_t lda);
     pl_status (*solve)(void *self, int64_t count, const void *b, int64_t ldb, void *x, int64_t ldx);
     pl_status (*wait)(void *self, pl_outcome *outcome);
     void (*destroy)(void *self);

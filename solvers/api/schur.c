@@ -1,0 +1,128 @@
+/* The API of the Schur step. */
+#include "solvers/api/arrays.h"
+#include "solvers/api/checks.h"
+
+enum { CAMERA_INDEX, POINT_INDEX, CAMERAS, POINTS, PIXELS, STEP, PART_IN, PART_OUT };
+
+static pl_status check_scene(pl_context *context, const pl_scene_pattern *scene)
+{
+    PL_API_TRY(pl_check_size(context, "cameras", scene->cameras, 0));
+    PL_API_TRY(pl_check_size(context, "points", scene->points, 0));
+    PL_API_TRY(pl_check_size(context, "observations", scene->observations, 0));
+    PL_API_TRY(pl_check_size(context, "the number of unknowns",
+                             PL_CAMERA_SIZE * scene->cameras + PL_POINT_SIZE * scene->points, 0));
+    PL_API_TRY(pl_check_indices(context, "camera_index", scene->camera_index, scene->observations,
+                                scene->cameras));
+    return pl_check_indices(context, "point_index", scene->point_index, scene->observations,
+                            scene->points);
+}
+
+static pl_status reserve_scene(pl_plan *plan, pl_scene_pattern *scene)
+{
+    int64_t reduced = PL_CAMERA_SIZE * scene->cameras;
+    int64_t eliminated = PL_POINT_SIZE * scene->points;
+    int64_t count = scene->observations;
+    PL_API_TRY(pl_vector_reserve(plan, CAMERAS, "cameras", reduced));
+    PL_API_TRY(pl_vector_reserve(plan, POINTS, "points", eliminated));
+    PL_API_TRY(pl_vector_reserve(plan, PIXELS, "pixels", PL_PIXEL_SIZE * count));
+    PL_API_TRY(pl_vector_reserve(plan, STEP, "step", reduced + eliminated));
+    PL_API_TRY(pl_vector_reserve(plan, PART_IN, "in", reduced));
+    PL_API_TRY(pl_vector_reserve(plan, PART_OUT, "out", reduced));
+    PL_API_TRY(pl_indices_upload(plan, CAMERA_INDEX, "camera_index", count, &scene->camera_index));
+    return pl_indices_upload(plan, POINT_INDEX, "point_index", count, &scene->point_index);
+}
+
+static pl_status build(pl_plan *plan, const void *structure)
+{
+    pl_context *context = plan->context;
+    pl_scene_pattern scene = *(const pl_scene_pattern *)structure;
+    const pl_schur_ops *ops = context->solver->schur;
+    bool complete = ops && ops->create && ops->set_values && ops->set_damping && ops->solve &&
+                    ops->wait && ops->destroy;
+    PL_API_TRY(pl_plan_supports(plan, "schur", ops != NULL, complete, scene.precision));
+    PL_API_TRY(check_scene(context, &scene));
+    PL_API_TRY(reserve_scene(plan, &scene));
+
+    plan->ops.schur = ops;
+    plan->wait = ops->wait;
+    plan->destroy = ops->destroy;
+    pl_call_begin(context);
+    return pl_call_end(context, ops->create(context, &scene, &plan->self), NULL);
+}
+
+pl_status pl_schur_create(pl_context *context, const pl_scene_pattern *pattern, pl_plan **plan)
+{
+    return pl_plan_create(context, PL_SCHUR_PLAN, build, pattern, plan);
+}
+
+pl_status pl_set_scene(pl_plan *plan, const pl_scene_values *values)
+{
+    PL_API_TRY(pl_plan_expect(plan, __func__, PL_SCHUR_PLAN, PL_HAS_STRUCTURE));
+    if (!values)
+        return pl_fail(plan->context, PL_MISUSE, "values is NULL");
+    pl_argument cameras = pl_vector_argument(plan, CAMERAS, values->cameras);
+    pl_argument points = pl_vector_argument(plan, POINTS, values->points);
+    pl_argument pixels = pl_vector_argument(plan, PIXELS, values->pixels);
+    PL_API_TRY(pl_argument_check(plan, cameras));
+    PL_API_TRY(pl_argument_check(plan, points));
+    PL_API_TRY(pl_argument_check(plan, pixels));
+
+    plan->stage = PL_HAS_STRUCTURE;
+    PL_API_TRY(pl_argument_upload(plan, cameras));
+    PL_API_TRY(pl_argument_upload(plan, points));
+    PL_API_TRY(pl_argument_upload(plan, pixels));
+    pl_scene_values placed = {
+        .cameras = pl_argument_placed(plan, cameras).data,
+        .points = pl_argument_placed(plan, points).data,
+        .pixels = pl_argument_placed(plan, pixels).data,
+    };
+    pl_call_begin(plan->context);
+    return pl_plan_advance(plan, plan->ops.schur->set_values(plan->self, &placed), PL_HAS_VALUES);
+}
+
+pl_status pl_set_damping(pl_plan *plan, pl_damping damping)
+{
+    PL_API_TRY(pl_plan_expect(plan, __func__, PL_SCHUR_PLAN, PL_HAS_VALUES));
+    PL_API_TRY(pl_check_damping(plan->context, damping));
+    pl_call_begin(plan->context);
+    return pl_plan_advance(plan, plan->ops.schur->set_damping(plan->self, damping), PL_HAS_DAMPING);
+}
+
+pl_status pl_schur_solve(pl_plan *plan, const pl_pcg_options *options, void *step)
+{
+    PL_API_TRY(pl_plan_expect(plan, __func__, PL_SCHUR_PLAN, PL_HAS_DAMPING));
+    pl_pcg_options chosen = options ? *options : pl_pcg_defaults(plan->precision);
+    pl_argument out = pl_vector_argument(plan, STEP, step);
+    PL_API_TRY(pl_check_pcg_options(plan->context, &chosen));
+    PL_API_TRY(pl_argument_check(plan, out));
+
+    pl_call_begin(plan->context);
+    pl_status status =
+        plan->ops.schur->solve(plan->self, &chosen, pl_argument_placed(plan, out).data);
+    PL_API_TRY(pl_call_end(plan->context, status, NULL));
+    return pl_argument_download(plan, out);
+}
+
+pl_status pl_schur_apply(pl_plan *plan, pl_schur_part part, const void *in, void *out)
+{
+    PL_API_TRY(pl_plan_expect(plan, __func__, PL_SCHUR_PLAN, PL_HAS_DAMPING));
+    pl_context *context = plan->context;
+    if (part != PL_SCHUR_PRODUCT && part != PL_SCHUR_RHS && part != PL_SCHUR_PRECONDITIONER)
+        return pl_fail(context, PL_MISUSE, "%d is no part of the reduced system", (int)part);
+    if (!plan->ops.schur->apply)
+        return pl_fail(context, PL_UNSUPPORTED, "solver '%s' does not expose its reduced system",
+                       context->solver->name);
+    pl_argument input = pl_vector_argument(plan, PART_IN, in);
+    pl_argument output = pl_vector_argument(plan, PART_OUT, out);
+    if (part == PL_SCHUR_RHS)
+        input.cols = 0;
+    PL_API_TRY(pl_arguments_check(plan, input, output));
+
+    PL_API_TRY(pl_argument_upload(plan, input));
+    pl_call_begin(context);
+    pl_status status =
+        plan->ops.schur->apply(plan->self, part, pl_argument_placed(plan, input).data,
+                               pl_argument_placed(plan, output).data);
+    PL_API_TRY(pl_call_end(context, status, NULL));
+    return pl_argument_download(plan, output);
+}

@@ -1,0 +1,16 @@
+/* The devices and solvers of a build without CUDA. */
+#include "solvers/cpu/cpu.h"
+#include "solvers/device/device.h"
+
+#include <plumbline/plumbline.h>
+
+const pl_device *pl_device_for(pl_memory memory)
+{
+    return memory == PL_HOST_MEMORY ? &pl_host_device : NULL;
+}
+
+const pl_solver *const *pl_solvers(void)
+{
+    static const pl_solver *const solvers[] = {&pl_cpu_solver, NULL};
+    return solvers;
+}
