@@ -1,0 +1,207 @@
+/* Loads suites, built in or from files, and follows their includes. */
+#include "problems/suite.h"
+
+#include "common/embedded.h"
+#include "common/memory.h"
+#include "problems/suite_line.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+#include <unistd.h>
+
+enum { MAX_FILE_BYTES = 16 << 20, MAX_INCLUDES = 1000, MAX_JOBS = 4096 };
+
+extern const pl_embedded pl_builtin_suites[];
+
+/* One suite that is being read. */
+typedef struct suite_reader {
+    pl_suite *suite;
+    const char *name;                    /* for messages */
+    char *path;                          /* canonical; NULL if built in or a pipe */
+    const struct suite_reader *includer; /* NULL for the outermost */
+    int *includes;                       /* how many were followed in all */
+} suite_reader;
+
+static bool load(suite_reader *reader, pl_error *error);
+
+const char *pl_precision_name(pl_precision precision)
+{
+    return precision == PL_F64 ? "f64" : "f32";
+}
+
+bool pl_precision_parse(const char *text, pl_precision *precision, pl_error *error)
+{
+    *precision = strcasecmp(text, "f32") == 0 ? PL_F32 : PL_F64;
+    return strcasecmp(text, pl_precision_name(*precision)) == 0 ||
+           pl_raise(error, PL_EXIT_USAGE, "unknown precision '%s' (there are f64 and f32)", text);
+}
+
+void pl_suite_add(pl_suite *suite, const char *operation, pl_precision precision,
+                  const pl_spec *spec, const char *origin)
+{
+    pl_suite_entry entry = {
+        .precision = precision, .spec = pl_spec_copy(spec), .origin = pl_format("%s", origin)};
+    snprintf(entry.operation, sizeof entry.operation, "%s", operation);
+    PL_RESERVE(suite->entries, suite->capacity, suite->count + 1);
+    suite->entries[suite->count++] = entry;
+}
+
+void pl_suite_free(pl_suite *suite)
+{
+    for (int64_t i = 0; i < suite->count; i++) {
+        pl_spec_free(&suite->entries[i].spec);
+        free(suite->entries[i].origin);
+    }
+    free(suite->entries);
+    *suite = (pl_suite){0};
+}
+
+static const char *builtin_text(const char *name)
+{
+    char *file = pl_format("%s.txt", name);
+    const char *text = pl_embedded_text(pl_builtin_suites, file);
+    free(file);
+    return text;
+}
+
+/* The path of a file beside the suite if there is one, else `path` itself, as a new string. */
+static char *resolve(const suite_reader *reader, const char *path)
+{
+    if (reader->path && path[0] != '/') {
+        int folder_length = (int)(strrchr(reader->path, '/') - reader->path);
+        char *beside = pl_format("%.*s/%s", folder_length, reader->path, path);
+        if (access(beside, F_OK) == 0)
+            return beside;
+        free(beside);
+    }
+    return pl_format("%s", path);
+}
+
+static bool read_include(const suite_reader *reader, const pl_suite_line *line, pl_error *error)
+{
+    if (line->count != 2)
+        return pl_raise(error, PL_EXIT_USAGE, "include takes one suite's name or path");
+    if (++*reader->includes > MAX_INCLUDES)
+        return pl_raise(error, PL_EXIT_USAGE, "there are more than %d includes", MAX_INCLUDES);
+    const char *word = line->words[1];
+    char *name = builtin_text(word) ? pl_format("%s", word) : resolve(reader, word);
+    suite_reader included = {reader->suite, name, NULL, reader, reader->includes};
+    bool ok = load(&included, error);
+    free(name);
+    return ok;
+}
+
+static bool read_jobs(pl_suite *suite, const pl_suite_line *line, pl_error *error)
+{
+    char *end = NULL;
+    long jobs = line->count == 2 ? strtol(line->words[1], &end, 10) : 0;
+    if (jobs < 1 || jobs > MAX_JOBS || *end != '\0')
+        return pl_raise(error, PL_EXIT_USAGE, "jobs takes one whole number from 1 to %d", MAX_JOBS);
+    if (suite->max_jobs == 0 || jobs < suite->max_jobs)
+        suite->max_jobs = (int)jobs;
+    return true;
+}
+
+static bool read_cases(const suite_reader *reader, const pl_suite_line *line, const char *origin,
+                       pl_error *error)
+{
+    if (line->count < 3)
+        return pl_raise(error, PL_EXIT_USAGE,
+                        "a line needs operations, precisions and a problem, as in "
+                        "'cholesky f64,f32 spd n=100'");
+    pl_spec source;
+    if (!pl_spec_parse(line->words[2], &source, error))
+        return false;
+    if (source.is_file) {
+        char *path = resolve(reader, source.source);
+        free(source.source);
+        source.source = path;
+    }
+    bool ok = pl_suite_line_expand(line, &source, origin, reader->suite, error);
+    pl_spec_free(&source);
+    return ok;
+}
+
+static bool read_line(const suite_reader *reader, char *text, const char *origin, pl_error *error)
+{
+    pl_suite_line line;
+    if (!pl_suite_line_split(text, &line, error))
+        return false;
+    if (line.count == 0)
+        return true;
+    if (strcmp(line.words[0], "include") == 0)
+        return read_include(reader, &line, error);
+    if (strcmp(line.words[0], "jobs") == 0)
+        return read_jobs(reader->suite, &line, error);
+    return read_cases(reader, &line, origin, error);
+}
+
+static bool read_lines(const suite_reader *reader, char *text, pl_error *error)
+{
+    static const char byte_order_mark[] = "\xEF\xBB\xBF";
+    if (strncmp(text, byte_order_mark, strlen(byte_order_mark)) == 0)
+        text += strlen(byte_order_mark);
+    bool ok = true;
+    for (int number = 1; ok && *text != '\0'; number++) {
+        char *end = text + strcspn(text, "\r\n");
+        char *next = end + (strncmp(end, "\r\n", 2) == 0 ? 2 : *end != '\0');
+        *end = '\0';
+        char *origin = pl_format("%s:%d", reader->name, number);
+        ok = read_line(reader, text, origin, error) || pl_locate(error, "%s", origin);
+        free(origin);
+        text = next;
+    }
+    return ok;
+}
+
+/* Fills `text`, which is zeroed and has room for MAX_FILE_BYTES + 1. */
+static bool read_file(const char *path, char *text, pl_error *error)
+{
+    FILE *file = fopen(path, "rb");
+    if (!file)
+        return pl_raise(error, PL_EXIT_USAGE,
+                        "%s: %s (the built-in suites are smoke, conformance, nightly and large)",
+                        path, strerror(errno));
+    size_t size = fread(text, 1, MAX_FILE_BYTES + 1, file);
+    int cause = ferror(file) ? errno : 0;
+    fclose(file);
+    if (cause != 0)
+        return pl_raise(error, PL_EXIT_USAGE, "%s: %s", path, strerror(cause));
+    if (size > MAX_FILE_BYTES)
+        return pl_raise(error, PL_EXIT_USAGE, "%s: a suite may be at most %d MiB", path,
+                        MAX_FILE_BYTES >> 20);
+    return strlen(text) == size ||
+           pl_raise(error, PL_EXIT_USAGE, "%s: this is binary or UTF-16; save the suite as UTF-8",
+                    path);
+}
+
+static bool check_not_circular(const suite_reader *reader, pl_error *error)
+{
+    for (const suite_reader *outer = reader->includer; outer; outer = outer->includer)
+        if (reader->path && outer->path && strcmp(reader->path, outer->path) == 0)
+            return pl_raise(error, PL_EXIT_USAGE, "%s includes itself", reader->name);
+    return true;
+}
+
+static bool load(suite_reader *reader, pl_error *error)
+{
+    const char *builtin = builtin_text(reader->name);
+    char *text = builtin ? pl_format("%s", builtin) : PL_NEW(char, MAX_FILE_BYTES + 1);
+    reader->path = builtin ? NULL : realpath(reader->name, NULL);
+    bool ok =
+        builtin || (check_not_circular(reader, error) && read_file(reader->name, text, error));
+    ok = ok && read_lines(reader, text, error);
+    free(reader->path);
+    free(text);
+    return ok;
+}
+
+bool pl_suite_load(const char *name_or_path, pl_suite *suite, pl_error *error)
+{
+    int includes = 0;
+    suite_reader reader = {suite, name_or_path, NULL, NULL, &includes};
+    return load(&reader, error);
+}
