@@ -35,12 +35,31 @@ void *pl_reserve(void *array, int64_t *capacity, int64_t needed, size_t size)
     return required(reallocarray(array, (size_t)*capacity, size), (double)*capacity * (double)size);
 }
 
-char *pl_format(const char *format, ...)
+char *pl_vformat(const char *format, va_list arguments)
 {
     char *text = NULL;
+    int length = vasprintf(&text, format, arguments);
+    return required(length < 0 ? NULL : text, (double)strlen(format));
+}
+
+char *pl_format(const char *format, ...)
+{
     va_list arguments;
     va_start(arguments, format);
-    int length = vasprintf(&text, format, arguments);
+    char *text = pl_vformat(format, arguments);
     va_end(arguments);
-    return required(length < 0 ? NULL : text, (double)strlen(format));
+    return text;
+}
+
+void pl_text_open(pl_text_stream *stream)
+{
+    *stream = (pl_text_stream){0};
+    stream->file = required(open_memstream(&stream->text, &stream->length), BUFSIZ);
+}
+
+char *pl_text_close(pl_text_stream *stream)
+{
+    bool complete = !ferror(stream->file);
+    complete = fclose(stream->file) == 0 && complete;
+    return required(complete ? stream->text : NULL, (double)stream->length);
 }

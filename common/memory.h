@@ -3,8 +3,10 @@
 #ifndef PL_COMMON_MEMORY_H
 #define PL_COMMON_MEMORY_H
 
+#include <stdarg.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <stdio.h>
 
 #define PL_COUNT(array) ((int64_t)(sizeof(array) / sizeof((array)[0])))
 
@@ -23,5 +25,17 @@ __attribute__((returns_nonnull)) void *pl_reserve(void *array, int64_t *capacity
 
 /* A new string, as printf would write it. */
 __attribute__((format(printf, 1, 2), returns_nonnull)) char *pl_format(const char *format, ...);
+__attribute__((format(printf, 1, 0), returns_nonnull)) char *pl_vformat(const char *format,
+                                                                        va_list arguments);
+
+/* A new string, written piece by piece to `file`. The stream must stay in place while open. */
+typedef struct pl_text_stream {
+    FILE *file;
+    char *text;
+    size_t length;
+} pl_text_stream;
+
+void pl_text_open(pl_text_stream *stream);
+__attribute__((returns_nonnull)) char *pl_text_close(pl_text_stream *stream);
 
 #endif
