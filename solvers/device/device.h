@@ -59,6 +59,7 @@ typedef struct pl_device {
 } pl_device;
 
 extern const pl_device pl_host_device;
+extern const pl_device pl_cuda_device; /* only in a build with CUDA; use pl_device_for */
 
 /* The table for a kind of memory; NULL for device memory in a build without CUDA. */
 const pl_device *pl_device_for(pl_memory memory);
