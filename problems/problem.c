@@ -6,6 +6,8 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
+#include <strings.h>
 #include <unistd.h>
 
 /* One of a problem's arrays of numbers. */
@@ -185,6 +187,25 @@ bool pl_problem_is_symmetric(const pl_problem *problem)
     if (problem->kind == PL_DENSE_MATRIX)
         return dense_is_symmetric(&problem->dense);
     return problem->kind == PL_SPARSE_MATRIX && sparse_is_symmetric(&problem->sparse);
+}
+
+static bool is_extension(const char *text)
+{
+    static const char *const known[] = {"bal", "bz2", "dat", "g2o", "gz",  "mm", "mtx",
+                                        "tar", "tgz", "txt", "xz",  "zip", "zst"};
+    for (int64_t i = 0; i < PL_COUNT(known); i++)
+        if (strcasecmp(text, known[i]) == 0)
+            return true;
+    return false;
+}
+
+char *pl_file_stem(const char *path)
+{
+    char *stem = pl_format("%s", basename(path));
+    char *dot = strrchr(stem, '.');
+    for (; dot && dot > stem && is_extension(dot + 1); dot = strrchr(stem, '.'))
+        *dot = '\0';
+    return stem;
 }
 
 char *pl_problem_folder(void)

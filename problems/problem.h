@@ -31,8 +31,12 @@ typedef struct pl_problem {
     pl_truth truth;
 } pl_problem;
 
-/* Reads a BAL, Matrix Market or NIST StRD file, plain or compressed; the content tells which. */
+/* Reads a BAL, Matrix Market or NIST StRD file, plain, compressed or in an archive; the content
+ * tells which. NAME_rhs1.mtx or NAME_b.mtx beside a matrix is read as its right-hand side. */
 pl_problem *pl_problem_read(const char *path, pl_error *error);
+
+/* A file's name without its folders and its extensions, as a new string. */
+char *pl_file_stem(const char *path);
 
 /* The folder of real problems, as a new string: $PLUMBLINE_DATA, else in the user's cache. */
 char *pl_problem_folder(void);

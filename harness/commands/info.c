@@ -1,0 +1,118 @@
+/* plumbline info: describes a problem file, or the machine. */
+#include "common/json.h"
+#include "harness/commands/command.h"
+#include "harness/machine.h"
+#include "problems/problem.h"
+#include "reference/scene.h"
+
+#include <math.h>
+#include <stdio.h>
+
+static json_t *describe_matrix(const pl_problem *problem)
+{
+    bool dense = problem->kind == PL_DENSE_MATRIX;
+    int64_t rows = pl_problem_rows(problem), cols = pl_problem_cols(problem);
+    int64_t stored = dense ? rows * cols : pl_sparse_entries(&problem->sparse);
+    const double *values = dense ? problem->dense.values : problem->sparse.values;
+
+    /* Extended precision also has the range for the squares of any doubles. */
+    long double sum = 0, squares = 0;
+    int64_t nonzeros = 0;
+    for (int64_t k = 0; k < stored; k++) {
+        nonzeros += values[k] != 0;
+        sum += values[k];
+        squares += (long double)values[k] * values[k];
+    }
+
+    json_t *facts =
+        json_pack("{s:s, s:s}", "kind", "matrix", "storage", dense ? "dense" : "sparse");
+    json_object_set_new(facts, "rows", json_integer(rows));
+    json_object_set_new(facts, "cols", json_integer(cols));
+    json_object_set_new(facts, "nonzeros", json_integer(nonzeros));
+    json_object_set_new(facts, "stored", json_integer(stored));
+    json_object_set_new(facts, "symmetric", json_boolean(pl_problem_is_symmetric(problem)));
+    json_object_set_new(facts, "sum", pl_json_number((double)sum));
+    json_object_set_new(facts, "frobenius", pl_json_number((double)sqrtl(squares)));
+    json_object_set_new(facts, "right_hand_sides", json_integer(problem->rhs.cols));
+    return facts;
+}
+
+static json_t *describe_scene(const pl_scene *scene)
+{
+    json_t *facts = json_pack("{s:s}", "kind", "scene");
+    json_object_set_new(facts, "cameras", json_integer(scene->camera_count));
+    json_object_set_new(facts, "points", json_integer(scene->point_count));
+    json_object_set_new(facts, "observations", json_integer(scene->observation_count));
+    json_object_set_new(facts, "cost", pl_json_number(pl_reference_scene_cost(scene)));
+    return facts;
+}
+
+static json_t *describe_file(const char *path, pl_error *error)
+{
+    pl_problem *problem = pl_problem_read(path, error);
+    if (!problem)
+        return NULL;
+    json_t *facts =
+        problem->kind == PL_SCENE ? describe_scene(&problem->scene) : describe_matrix(problem);
+    pl_problem_destroy(problem);
+    return facts;
+}
+
+static void print_facts(json_t *facts, int indent)
+{
+    enum { VALUE_COLUMN = 26, STEP = 2 };
+    const char *key = NULL;
+    json_t *value = NULL;
+    json_object_foreach (facts, key, value) {
+        if (json_is_object(value)) {
+            printf("%*s%s\n", indent, "", key);
+            print_facts(value, indent + STEP);
+            continue;
+        }
+        printf("%*s%-*s ", indent, "", VALUE_COLUMN - indent, key);
+        if (json_is_string(value))
+            fputs(json_string_value(value), stdout);
+        else
+            json_dumpf(value, stdout, JSON_ENCODE_ANY | JSON_REAL_PRECISION(10));
+        putchar('\n');
+    }
+}
+
+int pl_info_command(int argc, char **argv)
+{
+    bool as_json = false;
+    const char *device = NULL;
+    const pl_option options[] = {
+        {"json", PL_FLAG, &as_json, NULL, "print JSON"},
+        {"device", PL_TEXT, &device, "cuda[:N]|cpu",
+         "the device to describe (default: the GPU if there is one)"},
+        {0},
+    };
+    const pl_option *const tables[] = {options, NULL};
+    pl_operands files = pl_parse_options(argc, argv, "plumbline info [FILE] [--json]", tables);
+
+    pl_error error = {0};
+    json_t *facts = NULL;
+    if (files.count > 1)
+        pl_raise(&error, PL_EXIT_USAGE, "info takes one file, not %d", files.count);
+    else if (files.count == 1)
+        facts = describe_file(files.items[0], &error);
+    else
+        facts = pl_describe_machine(device ? device : "cuda", &error);
+    if (!facts && files.count == 0 && !device) {
+        pl_error no_gpu = error;
+        facts = pl_describe_machine("cpu", &error);
+        json_object_set_new(facts, "no_gpu", pl_json_text(no_gpu.message));
+    }
+    if (!facts)
+        return pl_complain(&error);
+
+    if (as_json) {
+        json_dumpf(facts, stdout, JSON_INDENT(2));
+        putchar('\n');
+    } else {
+        print_facts(facts, 0);
+    }
+    json_decref(facts);
+    return PL_EXIT_OK;
+}

@@ -1,0 +1,18 @@
+// A shim over from_chars, which is several times faster than strtod.
+#include "problems/formats/number.h"
+
+#include <charconv>
+#include <clocale>
+#include <cstdlib>
+#include <string>
+
+const char *pl_parse_double(const char *first, const char *last, double *value)
+{
+    auto [end, error] = std::from_chars(first, last, *value);
+    if (error == std::errc::result_out_of_range) {
+        // from_chars does not say at which end the range was left.
+        static locale_t plain = newlocale(LC_ALL_MASK, "C", nullptr);
+        *value = strtod_l(std::string(first, end).c_str(), nullptr, plain);
+    }
+    return end;
+}
