@@ -5,13 +5,22 @@
 
 #include <string.h>
 
+extern const pl_family pl_spd_family;
+extern const pl_family pl_tall_family;
+extern const pl_family pl_banded_family;
+extern const pl_family pl_stencil_family;
+extern const pl_family pl_powerlaw_family;
+extern const pl_family pl_jacobian_family;
+extern const pl_family pl_sparse_family;
 extern const pl_family pl_exact_family;
 extern const pl_family pl_exact_product_family;
+extern const pl_family pl_street_family;
+extern const pl_family pl_plaza_family;
 
 const pl_family *const pl_families[] = {
-    &pl_exact_family,
-    &pl_exact_product_family,
-    NULL,
+    &pl_spd_family,           &pl_tall_family,     &pl_banded_family, &pl_stencil_family,
+    &pl_powerlaw_family,      &pl_jacobian_family, &pl_sparse_family, &pl_exact_family,
+    &pl_exact_product_family, &pl_street_family,   &pl_plaza_family,  NULL,
 };
 
 const pl_family *pl_find_family(const char *name)
