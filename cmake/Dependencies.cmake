@@ -3,6 +3,7 @@
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(Jansson REQUIRED IMPORTED_TARGET jansson)
 pkg_check_modules(Archive REQUIRED IMPORTED_TARGET libarchive)
+pkg_check_modules(Crypto REQUIRED IMPORTED_TARGET libcrypto)
 find_package(benchmark REQUIRED)
 find_package(OpenMP REQUIRED COMPONENTS C)
 

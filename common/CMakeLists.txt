@@ -1,1 +1,1 @@
-plumbline_folder(pl_common PkgConfig::Jansson m)
+plumbline_folder(pl_common PkgConfig::Jansson PkgConfig::Crypto m)

@@ -1,0 +1,13 @@
+/* SHA-256, as 64 hexadecimal digits. */
+#ifndef PL_COMMON_HASH_H
+#define PL_COMMON_HASH_H
+
+#include "common/error.h"
+
+typedef struct pl_hash {
+    char digits[65];
+} pl_hash;
+
+bool pl_hash_file(const char *path, pl_hash *hash, pl_error *error);
+
+#endif

@@ -1,0 +1,235 @@
+#include "harness/driver/selection.h"
+
+#include "common/json.h"
+#include "common/memory.h"
+#include "harness/driver/lineup.h"
+#include "harness/worker/conform.h"
+#include "problems/generate.h"
+#include "problems/suite.h"
+
+#include <math.h>
+#include <regex.h>
+#include <stdlib.h>
+
+enum { LOADING_SECONDS = 120 };
+
+typedef struct selector {
+    pl_selection *selection;
+    bool chosen[PL_MAX_SOLVERS];
+    const regex_t *filter;
+    json_t *sources; /* by the name of a group, so that each name stands for one problem */
+} selector;
+
+const char *pl_solver_name(const pl_selection *selection, int solver)
+{
+    return pl_json_get_text(json_array_get(selection->solvers, solver), "name");
+}
+
+pl_request pl_request_for(pl_request_kind kind, const pl_spec *spec)
+{
+    pl_request request = {.kind = kind, .spec = *spec};
+    snprintf(request.source, sizeof request.source, "%s", spec->source);
+    return request;
+}
+
+static bool validate(const pl_spec *spec, const pl_operation *operation, pl_error *error)
+{
+    const pl_parameter *tables[4] = {pl_trial_parameters};
+    int count = 1;
+    if (operation->parameters)
+        tables[count++] = operation->parameters;
+    if (!spec->is_file)
+        tables[count] = pl_find_family(spec->source)->parameters;
+    return pl_spec_validate(spec, tables, error);
+}
+
+/* Adds the operations that suit a named problem and accept its parameters. */
+static bool add_problem(pl_suite *suite, const char *text, pl_link *link, pl_error *error)
+{
+    pl_spec spec;
+    if (!pl_spec_parse(text, &spec, error))
+        return false;
+    bool accepted = false;
+    for (const pl_operation *const *operation = pl_operations; *operation; operation++)
+        accepted = accepted || validate(&spec, *operation, error);
+    pl_request request = pl_request_for(PL_INSPECT, &spec);
+    json_t *reply = accepted ? pl_link_call(link, &request, INFINITY, error) : NULL;
+    const json_t *names = json_object_get(reply, "operations");
+    if (reply)
+        pl_raise(error, PL_EXIT_USAGE, "no operation suits this problem");
+    int64_t before = suite->count;
+    for (size_t i = 0; i < json_array_size(names); i++) {
+        const char *name = json_string_value(json_array_get(names, i));
+        if (validate(&spec, pl_find_operation(name), error)) {
+            pl_suite_add(suite, name, PL_F64, &spec, text);
+            pl_suite_add(suite, name, PL_F32, &spec, text);
+        }
+    }
+    if (suite->count == before && (reply || !accepted))
+        pl_locate(error, "%s", text);
+    json_decref(reply);
+    pl_spec_free(&spec);
+    return suite->count > before;
+}
+
+static void add_case(const selector *from, pl_group *group, int index, const char *problem)
+{
+    const json_t *solver = json_array_get(from->selection->solvers, index);
+    const char *operation = group->operation->name;
+    const char *precision = pl_precision_name(group->precision);
+    bool offered = json_object_get(json_object_get(solver, "operations"), operation);
+    /* What a plug-in lacks is counted in plain view; the built-in solvers' scope is documented. */
+    if (!from->chosen[index] || (!offered && !json_object_get(solver, "plugin_hash")))
+        return;
+    char *name =
+        pl_format("%s/%s/%s/%s", operation, pl_json_get_text(solver, "name"), precision, problem);
+    if (from->filter && regexec(from->filter, name, 0, NULL, 0) != 0) {
+        free(name);
+        return;
+    }
+    pl_case *added = &group->cases[group->count++];
+    *added = (pl_case){.name = name, .solver = index};
+    if (!offered || !json_is_true(json_object_get(solver, precision))) {
+        added->verdict = pl_verdict_create();
+        pl_verdict_skip(added->verdict, "the solver has no %s", offered ? precision : operation);
+    }
+}
+
+/* Points a suite's file at where it is, or skips its cases. */
+static void locate_file(pl_group *group)
+{
+    char *path = pl_problem_locate(group->spec.source);
+    for (int i = 0; !path && i < group->count; i++)
+        if (!group->cases[i].verdict) {
+            group->cases[i].verdict = pl_verdict_create();
+            pl_verdict_skip(group->cases[i].verdict, "the problem's file is missing");
+            json_object_set_new(group->cases[i].verdict, "missing",
+                                pl_json_text(basename(group->spec.source)));
+        }
+    if (path) {
+        free(group->spec.source);
+        group->spec.source = path;
+    }
+}
+
+static void add_group(const selector *from, const pl_suite_entry *entry, const char *problem)
+{
+    pl_selection *selection = from->selection;
+    int solvers = (int)json_array_size(selection->solvers);
+    pl_group group = {.operation = pl_find_operation(entry->operation),
+                      .precision = entry->precision,
+                      .cases = PL_NEW(pl_case, solvers)};
+    for (int i = 0; i < solvers; i++)
+        add_case(from, &group, i, problem);
+    if (group.count == 0) {
+        free(group.cases);
+        return;
+    }
+    group.spec = pl_spec_copy(&entry->spec);
+    if (group.spec.is_file && selection->suite)
+        locate_file(&group);
+    PL_RESERVE(selection->groups, selection->capacity, selection->count + 1);
+    selection->groups[selection->count++] = group;
+    selection->case_count += group.count;
+}
+
+static bool add_entry(const selector *from, const pl_suite_entry *entry, pl_error *error)
+{
+    const pl_operation *operation = pl_find_operation(entry->operation);
+    if (!operation)
+        return pl_raise(error, PL_EXIT_USAGE, "there is no operation '%s'", entry->operation);
+    if (!validate(&entry->spec, operation, error))
+        return false;
+    char *problem = pl_spec_name(&entry->spec);
+    char *key = pl_format("%s/%d/%s", entry->operation, entry->precision, problem);
+    const char *earlier = json_string_value(json_object_get(from->sources, key));
+    bool clear = !earlier || strcmp(earlier, entry->spec.source) == 0 ||
+                 pl_raise(error, PL_EXIT_USAGE, "%s and %s would both be named '%s'; rename one",
+                          earlier, entry->spec.source, problem);
+    if (!earlier) {
+        json_object_set_new_nocheck(from->sources, key, json_string_nocheck(entry->spec.source));
+        add_group(from, entry, problem);
+    }
+    free(key);
+    free(problem);
+    return clear;
+}
+
+static bool gather_entries(pl_selection *selection, pl_purpose purpose, pl_link *link,
+                           pl_suite *suite, pl_error *error)
+{
+    const pl_selection_options *options = selection->options;
+    if (options->problems.count > 0 && options->suite)
+        return pl_raise(error, PL_EXIT_USAGE, "give either problems or --suite, not both");
+    for (int i = 0; i < options->problems.count; i++)
+        if (!add_problem(suite, options->problems.items[i], link, error))
+            return false;
+    if (options->problems.count > 0)
+        return true;
+    const char *usual = purpose == PL_TO_BENCH ? "nightly" : "conformance";
+    selection->suite = options->suite ? options->suite : usual;
+    return pl_suite_load(selection->suite, suite, error);
+}
+
+static bool expand(selector *from, pl_purpose purpose, pl_link *link, pl_error *error)
+{
+    pl_selection *selection = from->selection;
+    pl_suite suite = {0};
+    bool done =
+        pl_choose_solvers(selection->solvers, selection->options, purpose, from->chosen, error) &&
+        gather_entries(selection, purpose, link, &suite, error);
+    for (int64_t i = 0; done && i < suite.count; i++)
+        done = add_entry(from, &suite.entries[i], error) ||
+               pl_locate(error, "%s", suite.entries[i].origin);
+    selection->max_jobs = suite.max_jobs;
+    pl_suite_free(&suite);
+    return done && (selection->count > 0 ||
+                    pl_raise(error, PL_EXIT_USAGE,
+                             "the selection matches no case; 'plumbline list' shows their names"));
+}
+
+bool pl_select(pl_selection *selection, const pl_selection_options *options, pl_purpose purpose,
+               pl_link *link, pl_error *error)
+{
+    *selection = (pl_selection){.options = options};
+    json_t *reply =
+        pl_link_call(link, &(pl_request){.kind = PL_LIST_SOLVERS}, LOADING_SECONDS, error);
+    if (!reply && error->code == PL_EXIT_FAILED) {
+        error->code = options->worker.plugins.count ? PL_EXIT_USAGE : PL_EXIT_MACHINE;
+        return pl_locate(error, "while loading the solvers");
+    }
+    if (!reply)
+        return false;
+    selection->solvers = json_incref(json_object_get(reply, "solvers"));
+    json_decref(reply);
+
+    regex_t filter;
+    int problem = options->filter ? regcomp(&filter, options->filter, REG_EXTENDED | REG_NOSUB) : 0;
+    if (problem) {
+        char cause[128];
+        regerror(problem, &filter, cause, sizeof cause);
+        return pl_raise(error, PL_EXIT_USAGE, "--filter: '%s': %s", options->filter, cause);
+    }
+    selector from = {selection, {false}, options->filter ? &filter : NULL, json_object()};
+    bool done = expand(&from, purpose, link, error);
+    json_decref(from.sources);
+    if (options->filter)
+        regfree(&filter);
+    return done;
+}
+
+void pl_selection_free(pl_selection *selection)
+{
+    for (int64_t g = 0; g < selection->count; g++) {
+        pl_group *group = &selection->groups[g];
+        for (int i = 0; i < group->count; i++) {
+            free(group->cases[i].name);
+            json_decref(group->cases[i].verdict);
+            json_decref(group->cases[i].row);
+        }
+        free(group->cases);
+        pl_spec_free(&group->spec);
+    }
+    free(selection->groups);
+    json_decref(selection->solvers);
+}

@@ -1,0 +1,15 @@
+/* The table of operations. */
+#include "harness/operation.h"
+
+const pl_operation *const pl_operations[] = {
+    &pl_cholesky_operation, &pl_qr_operation,    &pl_spmv_operation,
+    &pl_spmv_t_operation,   &pl_schur_operation, NULL,
+};
+
+const pl_operation *pl_find_operation(const char *name)
+{
+    const pl_operation *const *operation = pl_operations;
+    while (*operation && strcmp((*operation)->name, name) != 0)
+        operation++;
+    return *operation;
+}

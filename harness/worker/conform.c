@@ -1,0 +1,132 @@
+#include "harness/worker/conform.h"
+
+#include "harness/worker/image.h"
+#include "harness/worker/judge.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+/* Far longer than enqueueing a small case takes. */
+static const double stall_seconds = 2e-3;
+
+const pl_parameter pl_trial_parameters[] = {
+    {"before", "values|failure|early-solve", 0, 0, false,
+     "first a run on other values, a run on NaN, or a solve without values"},
+    {"offset", NULL, 0, 63, true, "elements by which every array misses a 256-byte boundary"},
+    {"stream", "idle|busy", 0, 0, false, "whether earlier work still holds the stream"},
+    {"runs", NULL, 1, 100, true, "how often the case runs; 2 by default"},
+    {0},
+};
+
+/* Multiplies the task's values by a factor, where the solver sees them. */
+static void write_values(pl_trial *trial, double factor)
+{
+    const pl_task *task = trial->run.task;
+    for (int i = 0; i < PL_MAX_ARRAYS; i++)
+        if (task->arrays[i].data && task->arrays[i].role == PL_VALUES) {
+            void *image = pl_image_create(&task->arrays[i], task->precision, factor);
+            pl_trial_write(trial, i, image);
+            free(image);
+        }
+}
+
+static void expect_refused_solve(pl_trial *trial, const char *when, pl_verdict *verdict)
+{
+    pl_trial_reset(trial);
+    pl_trial_wait(trial, pl_trial_step(trial, "solve", trial->run.task->operation->solve));
+    if (trial->run.status != PL_MISUSE)
+        pl_verdict_fail(verdict, "a solve %s ended with '%s', not with misuse", when,
+                        pl_status_name(trial->run.status));
+    pl_judge_nothing_written(trial, verdict);
+}
+
+/* Gives the plan a past, which must leave no trace in the run that is judged. */
+static void rehearse(pl_trial *trial, pl_verdict *verdict)
+{
+    const pl_spec *spec = &trial->run.task->spec;
+    if (pl_spec_is(spec, "before", "early-solve")) {
+        expect_refused_solve(trial, "before any values", verdict);
+    } else if (pl_spec_text(spec, "before", NULL)) {
+        write_values(trial, pl_spec_is(spec, "before", "failure") ? NAN : 0.75);
+        pl_trial_run(trial);
+        write_values(trial, 1);
+    }
+}
+
+static void run_once(pl_trial *trial)
+{
+    const pl_task *task = trial->run.task;
+    pl_trial_reset(trial);
+    if (pl_spec_is(&task->spec, "stream", "busy")) {
+        /* A result that is written out of stream order comes too early, and is poisoned. */
+        trial->device->stall(trial->seat->queue, stall_seconds);
+        for (int i = 0; i < PL_MAX_ARRAYS; i++)
+            if (task->arrays[i].name && task->arrays[i].role == PL_OUTPUT)
+                pl_trial_write(trial, i, NULL);
+    }
+    pl_trial_run(trial);
+}
+
+/* Only a run that left an answer has bits to repeat. */
+static void read_outputs(pl_trial *trial, void *images[PL_MAX_ARRAYS])
+{
+    for (int i = 0; i < PL_MAX_ARRAYS; i++) {
+        const pl_array *array = &trial->run.task->arrays[i];
+        bool written = array->name && (array->role == PL_OUTPUT || array->role == PL_UPDATED);
+        images[i] = written && trial->run.status == PL_OK ? pl_trial_read(trial, i) : NULL;
+    }
+}
+
+/* A solver that promises the same bits is held to them; any other is judged afresh. */
+static void repeat(pl_trial *trial, void *const first[PL_MAX_ARRAYS], pl_verdict *verdict)
+{
+    const pl_task *task = trial->run.task;
+    pl_status first_status = trial->run.status;
+    run_once(trial);
+    if (!(trial->seat->solver->capabilities & PL_REPEATABLE)) {
+        pl_judge_run(trial, verdict);
+        return;
+    }
+    if (trial->run.status != first_status && pl_judge_status(trial, verdict))
+        pl_verdict_fail(verdict, "the same input ended with '%s', then with '%s'",
+                        pl_status_name(first_status), pl_status_name(trial->run.status));
+    void *again[PL_MAX_ARRAYS];
+    read_outputs(trial, again);
+    for (int i = 0; i < PL_MAX_ARRAYS; i++) {
+        if (first[i] && again[i] &&
+            memcmp(first[i], again[i], pl_array_bytes(&task->arrays[i], task->precision)) != 0)
+            pl_verdict_fail(verdict, "the same input gave other bits in %s when it ran again",
+                            task->arrays[i].name);
+        free(again[i]);
+    }
+}
+
+static void exercise(pl_trial *trial, int64_t runs, pl_verdict *verdict)
+{
+    int64_t allocations = trial->workspace.allocations;
+    rehearse(trial, verdict);
+    run_once(trial);
+    void *first[PL_MAX_ARRAYS];
+    read_outputs(trial, first);
+    pl_judge_run(trial, verdict);
+    for (int64_t run = 1; run < runs && pl_verdict_is(verdict, "pass"); run++)
+        repeat(trial, first, verdict);
+    for (int i = 0; i < PL_MAX_ARRAYS; i++)
+        free(first[i]);
+    if (trial->workspace.allocations != allocations)
+        pl_verdict_fail(verdict, "allocated memory after its structure was created");
+}
+
+void pl_conform(const pl_prepared *prepared, pl_seat *seat, bool once, pl_verdict *verdict)
+{
+    const pl_task *task = &prepared->task;
+    pl_trial *trial = pl_trial_create(prepared, seat, true, verdict);
+    if (!trial)
+        return;
+    trial->run.status = pl_trial_step(trial, "structure", task->operation->structure);
+    if (trial->run.status == PL_OK)
+        exercise(trial, pl_spec_integer(&task->spec, "runs", once ? 1 : 2), verdict);
+    else
+        pl_judge_status(trial, verdict);
+    pl_trial_destroy(trial, verdict);
+}

@@ -1,0 +1,140 @@
+#include "harness/worker/judge.h"
+
+#include "harness/worker/image.h"
+
+#include <stdlib.h>
+
+static bool is_allowed(const pl_task *task, pl_status status)
+{
+    if (status == task->expected)
+        return true;
+    /* A NaN may just as honestly surface as a bad pivot or a breakdown. */
+    return pl_status_is_numerical(status) && (task->may_refuse || task->expected == PL_NOT_FINITE);
+}
+
+bool pl_judge_status(const pl_trial *trial, pl_verdict *verdict)
+{
+    const pl_run *run = &trial->run;
+    if (is_allowed(run->task, run->status))
+        return true;
+    const char *message = pl_message(run->context);
+    const char *expected = pl_status_name(run->task->expected);
+    if (run->status == PL_UNSUPPORTED)
+        pl_verdict_skip(verdict, "unsupported: %s", message);
+    else if (run->status == PL_OUT_OF_MEMORY || run->status == PL_DEVICE_FAULT)
+        pl_verdict_error(verdict, "%s: %s", pl_status_name(run->status), message);
+    else if (run->status == PL_OK)
+        pl_verdict_fail(verdict, "reported success, but the right status is '%s'", expected);
+    else
+        pl_verdict_fail(verdict, "the status is '%s' (%s), but should be '%s'",
+                        pl_status_name(run->status), message, expected);
+    return false;
+}
+
+/* The first element that differs from what was uploaded, or -1. */
+static int64_t first_change(pl_trial *trial, int index)
+{
+    const pl_task *task = trial->run.task;
+    size_t bytes = pl_array_bytes(&task->arrays[index], task->precision);
+    const char *before = trial->prepared->image[index];
+    char *after = pl_trial_read(trial, index);
+    int64_t byte = -1;
+    if (!before)
+        byte = pl_first_unpoisoned(after, bytes);
+    else if (memcmp(before, after, bytes) != 0)
+        for (byte = 0; before[byte] == after[byte];)
+            byte++;
+    free(after);
+    int64_t size = (int64_t)pl_array_element_size(&task->arrays[index], task->precision);
+    return byte < 0 ? -1 : byte / size;
+}
+
+static bool is_written(const pl_array *array)
+{
+    return array->role == PL_OUTPUT || array->role == PL_UPDATED;
+}
+
+void pl_judge_nothing_written(pl_trial *trial, pl_verdict *verdict)
+{
+    for (int i = 0; i < PL_MAX_ARRAYS; i++) {
+        const pl_array *array = &trial->run.task->arrays[i];
+        if (array->name && is_written(array) && first_change(trial, i) >= 0)
+            pl_verdict_fail(verdict, "a refused call wrote to %s", array->name);
+    }
+}
+
+/* Returns the array's numbers if they are wanted. */
+static double *inspect_written(pl_trial *trial, int index, bool wanted, pl_verdict *verdict)
+{
+    const pl_task *task = trial->run.task;
+    const pl_array *array = &task->arrays[index];
+    if (!wanted && array->padding == 0)
+        return NULL;
+    void *image = pl_trial_read(trial, index);
+    int64_t touched = pl_image_touched_padding(array, task->precision, image);
+    if (touched >= 0)
+        pl_verdict_fail(verdict, "wrote between the columns of %s, at element %lld", array->name,
+                        (long long)touched);
+    double *numbers = wanted ? pl_image_widen(array, task->precision, image) : NULL;
+    free(image);
+    return numbers;
+}
+
+static void inspect_inputs(pl_trial *trial, pl_verdict *verdict)
+{
+    for (int i = 0; i < PL_MAX_ARRAYS; i++) {
+        const pl_array *array = &trial->run.task->arrays[i];
+        if (!array->name || is_written(array) || array->role == PL_PROBED)
+            continue;
+        int64_t changed = -1;
+        if (array->may_overwrite)
+            inspect_written(trial, i, false, verdict);
+        else if ((changed = first_change(trial, i)) >= 0)
+            pl_verdict_fail(verdict, "changed its input %s, at element %lld", array->name,
+                            (long long)changed);
+    }
+}
+
+static void probe(pl_trial *trial, pl_verdict *verdict)
+{
+    pl_run *run = &trial->run;
+    const pl_array *arrays = run->task->arrays;
+    for (int i = 0; i < PL_MAX_ARRAYS; i++)
+        if (arrays[i].name && arrays[i].role == PL_PROBED)
+            pl_trial_write(trial, i, NULL);
+    pl_status status = pl_trial_step(trial, "probe", run->task->operation->probe);
+    if (status != PL_OK && status != PL_UNSUPPORTED)
+        pl_verdict_fail(verdict, "a further call after a good solve ended with '%s' (%s)",
+                        pl_status_name(status), pl_message(run->context));
+    for (int i = 0; status == PL_OK && i < PL_MAX_ARRAYS; i++)
+        if (arrays[i].name && arrays[i].role == PL_PROBED)
+            run->result[i] = inspect_written(trial, i, true, verdict);
+}
+
+static void measure(pl_trial *trial, pl_verdict *verdict)
+{
+    pl_run *run = &trial->run;
+    const pl_task *task = run->task;
+    for (int i = 0; i < PL_MAX_ARRAYS; i++)
+        if (task->arrays[i].name && is_written(&task->arrays[i]))
+            run->result[i] = inspect_written(trial, i, true, verdict);
+    if (run->status == PL_OK && task->operation->probe)
+        probe(trial, verdict);
+    if (trial->fault == PL_OK)
+        task->operation->judge(run, verdict);
+    for (int i = 0; i < PL_MAX_ARRAYS; i++) {
+        free(run->result[i]);
+        run->result[i] = NULL;
+    }
+}
+
+void pl_judge_run(pl_trial *trial, pl_verdict *verdict)
+{
+    if (!pl_judge_status(trial, verdict))
+        return;
+    if (trial->run.status == PL_MISUSE)
+        pl_judge_nothing_written(trial, verdict);
+    else if (trial->run.status == trial->run.task->expected)
+        measure(trial, verdict);
+    inspect_inputs(trial, verdict);
+}

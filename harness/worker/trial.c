@@ -1,0 +1,147 @@
+#include "harness/worker/trial.h"
+
+#include "common/memory.h"
+#include "harness/worker/image.h"
+
+#include <stdlib.h>
+
+static size_t bytes_of(const pl_trial *trial, int array)
+{
+    return pl_array_bytes(&trial->run.task->arrays[array], trial->run.task->precision);
+}
+
+static void note_fault(pl_trial *trial, pl_status status)
+{
+    if (trial->fault == PL_OK)
+        trial->fault = status;
+}
+
+static void copy(pl_trial *trial, void *to, const void *from, size_t bytes)
+{
+    if (bytes > 0)
+        note_fault(trial, pl_device_copy(trial->device, trial->stream, to, from, bytes));
+}
+
+void pl_trial_write(pl_trial *trial, int array, const void *image)
+{
+    void *target = trial->run.array[array];
+    size_t bytes = bytes_of(trial, array);
+    if (image)
+        copy(trial, target, image, bytes);
+    else
+        note_fault(trial, trial->device->fill(trial->stream, target, PL_POISON, bytes));
+}
+
+void *pl_trial_read(pl_trial *trial, int array)
+{
+    size_t bytes = bytes_of(trial, array);
+    void *image = pl_zeroed((int64_t)bytes, 1);
+    copy(trial, image, trial->run.array[array], bytes);
+    return image;
+}
+
+static bool is_restored(const pl_array *array)
+{
+    return array->role == PL_UPDATED || array->may_overwrite;
+}
+
+static bool upload(pl_trial *trial, int index)
+{
+    const pl_task *task = trial->run.task;
+    const pl_array *array = &task->arrays[index];
+    size_t bytes = bytes_of(trial, index);
+    size_t offset = (size_t)pl_spec_integer(&task->spec, "offset", 0) *
+                    pl_array_element_size(array, task->precision);
+    trial->run.array[index] = pl_guard_allocate(&trial->arrays, array->name, bytes, offset);
+    if (!trial->run.array[index])
+        return false;
+    pl_trial_write(trial, index, trial->prepared->image[index]);
+    /* Without room for this copy, runs are restored from the host. */
+    if (!trial->arrays.traps && is_restored(array) && trial->device != &pl_host_device &&
+        (trial->pristine[index] = pl_guard_allocate(&trial->arrays, array->name, bytes, 0)))
+        copy(trial, trial->pristine[index], trial->run.array[index], bytes);
+    return true;
+}
+
+pl_trial *pl_trial_create(const pl_prepared *prepared, pl_seat *seat, bool traps,
+                          pl_verdict *verdict)
+{
+    const pl_task *task = &prepared->task;
+    pl_trial *trial = PL_NEW(pl_trial, 1);
+    trial->run = (pl_run){.task = task, .context = seat->context};
+    trial->prepared = prepared;
+    trial->seat = seat;
+    trial->device = seat->device;
+    trial->stream = seat->context->stream;
+    trial->arrays = trial->workspace = (pl_guard){.device = trial->device,
+                                                  .stream = trial->stream,
+                                                  .precision = task->precision,
+                                                  .traps = traps};
+    pl_trial_enter(trial);
+    for (int i = 0; i < PL_MAX_ARRAYS; i++)
+        if (task->arrays[i].name && !upload(trial, i)) {
+            pl_verdict_skip(verdict, "too large for this device");
+            pl_trial_destroy(trial, verdict);
+            return NULL;
+        }
+    return trial;
+}
+
+void pl_trial_enter(pl_trial *trial)
+{
+    trial->run.context->allocator = pl_guard_allocator(&trial->workspace);
+}
+
+void pl_trial_reset(pl_trial *trial)
+{
+    for (int i = 0; i < PL_MAX_ARRAYS; i++) {
+        const pl_array *array = &trial->run.task->arrays[i];
+        if (array->name && (is_restored(array) || array->role == PL_OUTPUT))
+            pl_trial_write(trial, i,
+                           trial->pristine[i] ? trial->pristine[i] : trial->prepared->image[i]);
+    }
+}
+
+pl_status pl_trial_step(pl_trial *trial, const char *name, pl_status (*step)(pl_run *run))
+{
+    trial->device->range_push(name);
+    pl_status status = step(&trial->run);
+    trial->device->range_pop();
+    return status;
+}
+
+void pl_trial_wait(pl_trial *trial, pl_status enqueued)
+{
+    pl_run *run = &trial->run;
+    pl_status outcome = run->plan ? pl_wait(run->plan, &run->outcome) : PL_OK;
+    run->status = enqueued == PL_OK ? outcome : enqueued;
+}
+
+void pl_trial_run(pl_trial *trial)
+{
+    const pl_operation *operation = trial->run.task->operation;
+    pl_status status = pl_trial_step(trial, "values", operation->values);
+    if (status == PL_OK)
+        status = pl_trial_step(trial, "solve", operation->solve);
+    pl_trial_wait(trial, status);
+}
+
+void pl_trial_destroy(pl_trial *trial, pl_verdict *verdict)
+{
+    pl_trial_enter(trial);
+    pl_plan_destroy(trial->run.plan);
+    note_fault(trial, trial->device->synchronize());
+    if (trial->fault != PL_OK)
+        pl_verdict_error(verdict, "device fault: %s", trial->device->last_error());
+    int64_t leaked_blocks = trial->workspace.count;
+    int64_t leaked_bytes = trial->workspace.held_bytes;
+    pl_guard_clear(&trial->workspace);
+    pl_guard_clear(&trial->arrays);
+    if (*trial->arrays.damage || *trial->workspace.damage)
+        pl_verdict_fail(verdict, "%s",
+                        *trial->arrays.damage ? trial->arrays.damage : trial->workspace.damage);
+    if (leaked_blocks > 0)
+        pl_verdict_fail(verdict, "leaked %lld bytes of workspace", (long long)leaked_bytes);
+    trial->run.context->allocator = trial->device->allocator;
+    free(trial);
+}

@@ -1,0 +1,48 @@
+/* A trial holds one solver's copy of a task: its arrays, its plan and its workspace. */
+#ifndef PL_HARNESS_TRIAL_H
+#define PL_HARNESS_TRIAL_H
+
+#include "harness/worker/guard.h"
+#include "harness/worker/roster.h"
+#include "harness/worker/task.h"
+
+typedef struct pl_trial {
+    pl_run run;
+    const pl_prepared *prepared;
+    pl_seat *seat;
+    const pl_device *device;
+    void *stream;
+    pl_guard arrays, workspace;
+    void *pristine[PL_MAX_ARRAYS]; /* without traps: copies from which runs are restored quickly */
+    pl_status fault;               /* the first failure of the harness's own device calls */
+} pl_trial;
+
+/* Allocates and uploads the arrays. NULL, with a verdict that says why, if they do not fit. */
+pl_trial *pl_trial_create(const pl_prepared *prepared, pl_seat *seat, bool traps,
+                          pl_verdict *verdict);
+
+/* Gives the solver's context this trial's allocator; several trials may be resident. */
+void pl_trial_enter(pl_trial *trial);
+
+/* Replaces an array's contents; with no image, poisons it. */
+void pl_trial_write(pl_trial *trial, int array, const void *image);
+
+/* An array's contents, as a new image. */
+void *pl_trial_read(pl_trial *trial, int array);
+
+/* Restores what a run overwrites, and poisons the outputs. */
+void pl_trial_reset(pl_trial *trial);
+
+/* Runs one of the operation's steps inside a profiler range. */
+pl_status pl_trial_step(pl_trial *trial, const char *name, pl_status (*step)(pl_run *run));
+
+/* Waits for the plan, and sets run.status: `enqueued` if that is a failure, else the outcome. */
+void pl_trial_wait(pl_trial *trial, pl_status enqueued);
+
+/* Values, solve and wait. */
+void pl_trial_run(pl_trial *trial);
+
+/* Destroys the plan, and adds leaks, damaged guards and device faults to the verdict. */
+void pl_trial_destroy(pl_trial *trial, pl_verdict *verdict);
+
+#endif
