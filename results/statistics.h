@@ -7,4 +7,22 @@
 /* NaN if there are no values. */
 double pl_median(const double *values, int64_t count);
 
+/* The standard deviation of the bulk of the values, whatever up to half of them do: Rousseeuw and
+ * Croux's Qn. NaN for fewer than two values. */
+double pl_spread(const double *values, int64_t count);
+
+/* The variance of an estimate, and the degrees of freedom with which that is itself known. */
+typedef struct pl_uncertainty {
+    double variance, freedom;
+} pl_uncertainty;
+
+/* Of the logarithm of the median of positive times; its root is thus a relative error. */
+pl_uncertainty pl_median_uncertainty(const double *times, int64_t count);
+
+/* Of the sum or difference of two independent estimates (Welch and Satterthwaite). */
+pl_uncertainty pl_uncertainty_sum(pl_uncertainty a, pl_uncertainty b);
+
+/* How far above the truth the estimate falls with probability `tail`, by Student's t. */
+double pl_margin(pl_uncertainty uncertainty, double tail);
+
 #endif

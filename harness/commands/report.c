@@ -1,0 +1,31 @@
+/* plumbline report: an HTML page of figures and tables from records. */
+#include "plots/report.h"
+#include "harness/commands/command.h"
+
+#include <stdio.h>
+
+static const char usage[] = "plumbline report RUN.json|DIR... --out DIR\n\n"
+                            "Writes index.html, a page that works offline, and results.csv.";
+
+int pl_report_command(int argc, char **argv)
+{
+    const char *folder = NULL;
+    const pl_option options[] = {
+        {"out", PL_TEXT, &folder, "DIR", "the folder to write to"},
+        {0},
+    };
+    pl_operands paths = pl_parse_options(argc, argv, usage, (const pl_option *[]){options, NULL});
+    pl_error error;
+    if (!folder) {
+        pl_raise(&error, PL_EXIT_USAGE, "report needs --out DIR, the folder to write to");
+        return pl_complain(&error);
+    }
+    pl_archive archive;
+    bool written = pl_archive_load(&archive, paths.items, paths.count, &error) &&
+                   pl_report_write(&archive, folder, &error);
+    pl_archive_release(&archive);
+    if (!written)
+        return pl_complain(&error);
+    printf("%s/index.html\n", folder);
+    return PL_EXIT_OK;
+}

@@ -1,0 +1,220 @@
+/* Pairs the cases of two records, and decides which changes are more than noise. */
+#include "results/compare.h"
+
+#include "common/json.h"
+#include "common/memory.h"
+#include "results/context.h"
+#include "results/statistics.h"
+
+#include <math.h>
+#include <regex.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* The chance that noise makes any case of a run slower: half of the 1% that is promised. */
+static const double false_alarm = 0.005;
+
+/* Fewer cases than this cannot tell the noise between runs from real changes. */
+enum { CASES_FOR_RUN_NOISE = 8 };
+
+/* A wider scatter is taken for real changes, so that many of them cannot hide each other. */
+static const double most_run_noise = 0.03;
+
+/* Gives the kind of each case that the new record lacks: its absence is a fault if the new run
+ * asked for it. */
+static void judge_absences(pl_comparison *comparison)
+{
+    const pl_record_view *old = comparison->old, *new = comparison->new;
+    regex_t filter;
+    const char *pattern = pl_json_get_text(new->context, "filter");
+    bool filtered = regcomp(&filter, pattern, REG_EXTENDED | REG_NOSUB) == 0;
+    bool same_cases = comparison->same_device && pl_context_agrees(old, new, "suite") &&
+                      pl_context_agrees(old, new, "files") && pl_context_agrees(old, new, "shard");
+    for (int64_t i = 0; i < comparison->count; i++) {
+        pl_change *change = &comparison->changes[i];
+        if (change->new)
+            continue;
+        bool selected = same_cases && !(filtered && regexec(&filter, change->name, 0, NULL, 0));
+        bool ran = change->old->status != PL_RESULT_SKIP;
+        change->kind = selected && ran ? PL_VANISHED : PL_LEFT_OUT;
+    }
+    if (filtered)
+        regfree(&filter);
+}
+
+static pl_change_kind kind_by_status(const pl_result *old, const pl_result *new, bool same_device)
+{
+    if (pl_result_failed(new))
+        return old && pl_result_failed(old) ? PL_STILL_FAILING : PL_NEWLY_FAILING;
+    bool ran_before = old && old->status != PL_RESULT_SKIP;
+    if (new->status == PL_RESULT_SKIP)
+        return ran_before && same_device ? PL_VANISHED : PL_LEFT_OUT;
+    if (!ran_before)
+        return PL_ADDED;
+    return pl_result_failed(old) ? PL_FIXED : PL_UNCHANGED;
+}
+
+static void add_pair(pl_comparison *comparison, const pl_result *old, const pl_result *new)
+{
+    pl_change *change = &comparison->changes[comparison->count++];
+    *change = (pl_change){.name = new ? new->name : old->name, .old = old, .new = new, .phase = ""};
+    change->low = change->high = NAN;
+    change->change = old && new ? new->time / old->time - 1 : NAN;
+    if (new)
+        change->kind = kind_by_status(old, new, comparison->same_device);
+    comparison->timed += !isnan(change->change);
+}
+
+static void pair_cases(pl_comparison *comparison)
+{
+    const pl_record_view *old = comparison->old, *new = comparison->new;
+    comparison->changes = PL_NEW(pl_change, old->count + new->count);
+    for (int64_t i = 0; i < new->count; i++)
+        add_pair(comparison, pl_view_find(old, new->results[i].name), &new->results[i]);
+    for (int64_t i = 0; i < old->count; i++)
+        if (!pl_view_find(new, old->results[i].name))
+            add_pair(comparison, &old->results[i], NULL);
+}
+
+/* The phase whose time moved furthest in the direction of the change. */
+static const char *phase_that_moved(const pl_change *change)
+{
+    const json_t *before = json_object_get(change->old->row, "phases"), *time;
+    const char *name, *found = "";
+    double furthest = 0;
+    json_object_foreach(json_object_get(change->new->row, "phases"), name, time)
+    {
+        double moved = json_number_value(time) - pl_json_get_number(before, name);
+        moved *= copysign(1, change->change);
+        bool outside_headline =
+            !strcmp(name, "upload") || !strcmp(name, "download") ||
+            (!strcmp(name, "structure") && strcmp(change->new->operation, "optimize") != 0);
+        if (moved > furthest && !outside_headline) {
+            furthest = moved;
+            found = name;
+        }
+    }
+    return found;
+}
+
+/* A case that has a time in both records. */
+typedef struct timed_pair {
+    pl_change *change;
+    double log_ratio;
+    pl_uncertainty sampling;
+} timed_pair;
+
+static timed_pair measure_pair(pl_change *change)
+{
+    const pl_result *old = change->old, *new = change->new;
+    pl_uncertainty before = pl_median_uncertainty(old->samples, old->sample_count);
+    pl_uncertainty after = pl_median_uncertainty(new->samples, new->sample_count);
+    return (timed_pair){change, log(new->time) - log(old->time), pl_uncertainty_sum(before, after)};
+}
+
+/* Most cases do not change, so their scatter shows how far two runs differ. This is the part of it
+ * that their own samples do not explain. */
+static pl_uncertainty noise_between_runs(const timed_pair *pairs, int64_t count)
+{
+    pl_uncertainty noise = {.freedom = (double)count};
+    if (count < CASES_FOR_RUN_NOISE)
+        return noise;
+    double *ratios = PL_NEW(double, count), *variances = PL_NEW(double, count);
+    for (int64_t i = 0; i < count; i++) {
+        ratios[i] = pairs[i].log_ratio;
+        variances[i] = pairs[i].sampling.variance;
+    }
+    double scatter = pl_spread(ratios, count);
+    double unexplained = scatter * scatter - pl_median(variances, count);
+    noise.variance = fmin(fmax(unexplained, 0), most_run_noise * most_run_noise);
+    free(ratios);
+    free(variances);
+    return noise;
+}
+
+static void judge_pair(const pl_comparison *comparison, const timed_pair *pair,
+                       pl_uncertainty noise)
+{
+    pl_change *change = pair->change;
+    pl_uncertainty total = pl_uncertainty_sum(pair->sampling, noise);
+    double margin = pl_margin(total, 0.025);
+    change->low = expm1(pair->log_ratio - margin);
+    change->high = expm1(pair->log_ratio + margin);
+
+    double beyond_noise = pl_margin(total, false_alarm / (double)comparison->timed);
+    if (comparison->same_device && fabs(pair->log_ratio) > beyond_noise &&
+        fabs(change->change) > comparison->threshold) {
+        change->kind = change->change > 0 ? PL_SLOWER : PL_FASTER;
+        change->phase = phase_that_moved(change);
+    }
+}
+
+static void judge_times(pl_comparison *comparison)
+{
+    timed_pair *pairs = PL_NEW(timed_pair, comparison->timed);
+    int64_t count = 0;
+    for (int64_t i = 0; i < comparison->count; i++)
+        if (!isnan(comparison->changes[i].change))
+            pairs[count++] = measure_pair(&comparison->changes[i]);
+
+    pl_uncertainty noise = noise_between_runs(pairs, comparison->same_device ? count : 0);
+    noise.freedom = fmax(noise.freedom, 1);
+    double total = 0;
+    for (int64_t i = 0; i < count; i++) {
+        judge_pair(comparison, &pairs[i], noise);
+        total += pairs[i].log_ratio;
+    }
+    comparison->run_noise = sqrt(noise.variance);
+    comparison->mean = count ? expm1(total / (double)count) : NAN;
+    free(pairs);
+}
+
+static int most_important_first(const void *left, const void *right)
+{
+    const pl_change *a = left, *b = right;
+    if (a->kind != b->kind)
+        return a->kind < b->kind ? -1 : 1;
+    bool by_size = a->kind == PL_SLOWER || a->kind == PL_FASTER;
+    if (by_size && a->change != b->change)
+        return fabs(a->change) > fabs(b->change) ? -1 : 1;
+    return strverscmp(a->name, b->name);
+}
+
+static bool judged_anything(const pl_comparison *comparison)
+{
+    const int64_t *count_of = comparison->count_of;
+    return count_of[PL_ADDED] + count_of[PL_LEFT_OUT] < comparison->count;
+}
+
+pl_comparison *pl_compare(const pl_record_view *old, const pl_record_view *new, double threshold,
+                          pl_error *error)
+{
+    pl_comparison *comparison = PL_NEW(pl_comparison, 1);
+    *comparison = (pl_comparison){.old = old, .new = new, .threshold = threshold};
+    comparison->same_device = strcmp(old->device, new->device) == 0;
+    pair_cases(comparison);
+    judge_absences(comparison);
+    judge_times(comparison);
+    qsort(comparison->changes, (size_t)comparison->count, sizeof(pl_change), most_important_first);
+    for (int64_t i = 0; i < comparison->count; i++)
+        comparison->count_of[comparison->changes[i].kind]++;
+    if (judged_anything(comparison))
+        return comparison;
+    pl_raise(error, PL_EXIT_USAGE, "%s and %s have no case that ran in both", old->source,
+             new->source);
+    pl_comparison_destroy(comparison);
+    return NULL;
+}
+
+void pl_comparison_destroy(pl_comparison *comparison)
+{
+    if (comparison)
+        free(comparison->changes);
+    free(comparison);
+}
+
+bool pl_comparison_red(const pl_comparison *comparison)
+{
+    const int64_t *count_of = comparison->count_of;
+    return count_of[PL_NEWLY_FAILING] || count_of[PL_VANISHED] || count_of[PL_SLOWER];
+}

@@ -1,0 +1,139 @@
+/* A comparison as tables for people, and as JSON for programs. */
+#include "common/json.h"
+#include "results/compare.h"
+#include "results/context.h"
+
+#include <math.h>
+
+static const struct {
+    const char *word; /* in the table */
+    const char *list; /* in JSON */
+} kinds[PL_CHANGE_KINDS] = {
+    [PL_NEWLY_FAILING] = {"newly failing", "failures"},
+    [PL_VANISHED] = {"vanished", "vanished"},
+    [PL_SLOWER] = {"slower", "regressions"},
+    [PL_FASTER] = {"faster", "improvements"},
+    [PL_FIXED] = {"fixed", "fixed"},
+    [PL_STILL_FAILING] = {"still failing", "still_failing"},
+    [PL_ADDED] = {"added", "added"},
+    [PL_UNCHANGED] = {"unchanged", "unchanged"},
+    [PL_LEFT_OUT] = {"left out", "left_out"},
+};
+
+static double time_of(const pl_result *result)
+{
+    return result ? result->time : NAN;
+}
+
+static const char *word_for(const pl_comparison *comparison, pl_change_kind kind)
+{
+    return kind == PL_UNCHANGED && !comparison->same_device ? "in both" : kinds[kind].word;
+}
+
+static void add_row(pl_text_table *table, const pl_comparison *comparison, const pl_change *change)
+{
+    pl_table_cell(table, "%s", change->name);
+    pl_table_time(table, time_of(change->old));
+    pl_table_time(table, time_of(change->new));
+    pl_table_number(table, change->change + 1, "×");
+    if (isnan(change->change))
+        pl_table_cell(table, "%s", "");
+    else
+        pl_table_cell(table, "%+.1f%% (%+.1f to %+.1f)", 100 * change->change, 100 * change->low,
+                      100 * change->high);
+
+    const char *word = word_for(comparison, change->kind);
+    const char *reason = change->new ? change->new->reason : "";
+    if (*change->phase)
+        pl_table_cell(table, "%s in %s", word, change->phase);
+    else
+        pl_table_cell(table, "%s%s%s", word, *reason ? ": " : "", reason);
+}
+
+static void print_changes(const pl_comparison *comparison, bool all, pl_text_form form, FILE *out)
+{
+    static const char *const headings[] = {
+        "case", "old", "new", "new/old", "change (95% interval)", "verdict"};
+    pl_text_table table = pl_table_start("lrrrrl", headings);
+    for (int64_t i = 0; i < comparison->count; i++) {
+        const pl_change *change = &comparison->changes[i];
+        bool ratio_wanted = (all || !comparison->same_device) && !isnan(change->change);
+        if (change->kind < PL_ADDED || ratio_wanted)
+            add_row(&table, comparison, change);
+    }
+    pl_table_finish(&table, form, out);
+}
+
+static void print_context(const pl_comparison *comparison, pl_text_form form, FILE *out)
+{
+    static const char *const headings[] = {"differs in the context", "old", "new"};
+    pl_text_table table = pl_table_start("lll", headings);
+    json_t *differences = pl_context_differences(comparison->old, comparison->new);
+    for (size_t i = 0; i < json_array_size(differences); i++) {
+        const json_t *difference = json_array_get(differences, i);
+        pl_table_cell(&table, "%s", pl_json_get_text(difference, "key"));
+        pl_table_cell(&table, "%s", pl_json_get_text(difference, "old"));
+        pl_table_cell(&table, "%s", pl_json_get_text(difference, "new"));
+    }
+    json_decref(differences);
+    pl_table_finish(&table, form, out);
+}
+
+static void print_summary(const pl_comparison *comparison, FILE *out)
+{
+    const char *separator = "";
+    for (pl_change_kind kind = 0; kind < PL_CHANGE_KINDS; kind++) {
+        if (!comparison->count_of[kind])
+            continue;
+        fprintf(out, "%s%lld %s", separator, (long long)comparison->count_of[kind],
+                word_for(comparison, kind));
+        separator = ", ";
+    }
+    fputc('.', out);
+    if (comparison->timed)
+        fprintf(out, " Geometric mean of new/old: %.3f.", 1 + comparison->mean);
+    else
+        fputs(" No case has a time in both records.", out);
+    if (!comparison->same_device)
+        fputs(" The devices differ, so these are ratios and not regressions.", out);
+    fputc('\n', out);
+}
+
+void pl_comparison_print(const pl_comparison *comparison, bool all, pl_text_form form, FILE *out)
+{
+    print_changes(comparison, all, form, out);
+    print_context(comparison, form, out);
+    print_summary(comparison, out);
+}
+
+static json_t *change_json(const pl_change *change)
+{
+    json_t *entry = json_pack("{s:s}", "name", change->name);
+    json_object_set_new(entry, "change", pl_json_number(change->change));
+    json_object_set_new(entry, "low", pl_json_number(change->low));
+    json_object_set_new(entry, "high", pl_json_number(change->high));
+    json_object_set_new(entry, "old_time", pl_json_number(time_of(change->old)));
+    json_object_set_new(entry, "new_time", pl_json_number(time_of(change->new)));
+    if (*change->phase)
+        json_object_set_new(entry, "phase", json_string(change->phase));
+    if (change->new && * change->new->reason)
+        json_object_set_new(entry, "reason", json_string(change->new->reason));
+    return entry;
+}
+
+json_t *pl_comparison_json(const pl_comparison *comparison)
+{
+    json_t *summary = json_pack(
+        "{s:b, s:b, s:f, s:o, s:f, s:o}", "red", pl_comparison_red(comparison), "same_device",
+        comparison->same_device, "threshold", comparison->threshold, "mean_change",
+        pl_json_number(comparison->mean), "run_noise", comparison->run_noise, "context",
+        pl_context_differences(comparison->old, comparison->new));
+    for (pl_change_kind kind = 0; kind < PL_CHANGE_KINDS; kind++)
+        json_object_set_new(summary, kinds[kind].list, json_array());
+    for (int64_t i = 0; i < comparison->count; i++) {
+        const pl_change *change = &comparison->changes[i];
+        json_array_append_new(json_object_get(summary, kinds[change->kind].list),
+                              change_json(change));
+    }
+    return summary;
+}

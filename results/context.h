@@ -1,0 +1,17 @@
+/* The settings in the context of a record, and how those of two records differ. */
+#ifndef PL_RESULTS_CONTEXT_H
+#define PL_RESULTS_CONTEXT_H
+
+#include "results/view.h"
+
+/* A new object from keys such as "libraries.driver" to their values as text. What differs between
+ * any two runs, such as the date, is left out. */
+json_t *pl_context_settings(const pl_record_view *view);
+
+/* A new list of objects with the "key" of a setting and its "old" and "new" values. */
+json_t *pl_context_differences(const pl_record_view *old, const pl_record_view *new);
+
+/* Whether a key of the context is the same in both records, or missing from both. */
+bool pl_context_agrees(const pl_record_view *a, const pl_record_view *b, const char *key);
+
+#endif

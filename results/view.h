@@ -1,0 +1,73 @@
+/* A record as typed, validated results, one for each case. Plain Google Benchmark files fit too. */
+#ifndef PL_RESULTS_VIEW_H
+#define PL_RESULTS_VIEW_H
+
+#include "common/error.h"
+
+#include <jansson.h>
+#include <stdint.h>
+
+typedef enum pl_result_status {
+    PL_RESULT_PASS,
+    PL_RESULT_FAIL,
+    PL_RESULT_SKIP,
+    PL_RESULT_ERROR,
+} pl_result_status;
+
+/* No text is NULL, and a number that the record does not give is NaN. */
+typedef struct pl_result {
+    const char *name;
+    /* The parts of the name. One of another shape is all problem. */
+    const char *operation, *solver, *precision, *problem;
+    pl_result_status status;
+    const char *reason;
+
+    double time;     /* the median, in ms; NaN unless the case passed and was timed */
+    double *samples; /* in ms; each is positive */
+    int64_t sample_count;
+    double size, condition;
+
+    double error;        /* the largest value / limit among the measures */
+    const char *measure; /* its name */
+
+    const json_t *row, *check; /* the case's entries in the record, or NULL */
+    char *parts;               /* the storage of the parts of the name */
+} pl_result;
+
+typedef struct pl_record_view {
+    char *source; /* names the record in messages */
+    json_t *record;
+    const json_t *context; /* or NULL */
+    const char *device, *date, *commit;
+    pl_result *results; /* in the record's order */
+    int64_t count, capacity;
+    json_t *index; /* from a name to its place in `results` */
+} pl_record_view;
+
+/* Both give NULL, with the file and the cause, for a damaged record. A view shares its record,
+ * which must not change meanwhile. */
+pl_record_view *pl_view_create(json_t *record, const char *source, pl_error *error);
+pl_record_view *pl_view_load(const char *path, pl_error *error);
+void pl_view_destroy(pl_record_view *view);
+
+/* NULL if the record has no such case. */
+const pl_result *pl_view_find(const pl_record_view *view, const char *name);
+
+/* The timed result that speed-ups on this problem are measured against: that of `bare`, else
+ * `vendor`, else `reference`. NULL if there is none. */
+const pl_result *pl_view_baseline(const pl_record_view *view, const pl_result *result);
+
+/* As the record spells it. */
+const char *pl_result_status_name(pl_result_status status);
+
+static inline bool pl_result_failed(const pl_result *result)
+{
+    return result->status == PL_RESULT_FAIL || result->status == PL_RESULT_ERROR;
+}
+
+static inline bool pl_result_timed(const pl_result *result)
+{
+    return result->time > 0;
+}
+
+#endif

@@ -1,0 +1,57 @@
+#!/usr/bin/env bash
+# plumbline compare: what is red, what is not, and what it prints.
+# shellcheck source=tests/cli/common.sh
+source "$(dirname "$0")/common.sh"
+# shellcheck source=tests/cli/records.sh
+source "$ROOT/tests/cli/records.sh"
+
+record >old.json
+
+# against CODE EDIT [OPTION...]: compares old.json with an edited copy.
+against() {
+    record "$2" >new.json
+    expect_exit "$1" plumbline compare old.json new.json "${@:3}"
+}
+
+against 0 . --json
+expect_json stdout '.regressions == [] and .improvements == [] and (.unchanged | length) == 4'
+
+changed='slow("qr/tuned/f64/a"; 1.03) | slow("qr/tuned/f64/b"; 0.5) | .context.libraries.driver = "2"'
+against 1 "$changed" --json
+expect_json stdout '.regressions | length == 1 and .[0].name == "qr/tuned/f64/a"'
+expect_json stdout '.regressions[0] | (.change | near(0.03; 1e-6)) and .low < 0.03 and .high > 0.03'
+expect_json stdout '.regressions[0].phase == "solve" and .improvements[0].change == -0.5'
+expect_json stdout '.context == [{key: "libraries.driver", old: "1", new: "2"}]'
+against 0 "$changed" --threshold 5
+expect_text stdout "1 faster, 3 unchanged"
+against 1 "$changed" --markdown --changed
+expect_text stdout "| qr/tuned/f64/a | 1.00 ms | 1.03 ms |"
+expect_no_text stdout qr/vendor
+
+against 1 'status("qr/tuned/f64/a"; "fail"; "a|b <i>")' --markdown
+expect_text stdout 'newly failing: a\|b \<i\>'
+expect_exit 0 plumbline compare new.json new.json
+expect_text stdout "1 still failing"
+expect_exit 0 plumbline compare new.json old.json
+expect_text stdout "1 fixed"
+
+# A case may be absent only if the new run did not ask for it.
+against 1 'drop("qr/tuned/f64/a")' --json
+expect_json stdout '.vanished[0].name == "qr/tuned/f64/a"'
+against 1 'status("qr/tuned/f64/a"; "skip"; "unsupported")'
+against 0 'drop("qr/tuned/f64/a") | .context.filter = "vendor|/b$"'
+against 1 'drop("qr/tuned/f64/a") | .context.filter = "^qr/"'
+
+against 0 'slow("qr/tuned/f64/a"; 2) | .context.device.name = "other card"'
+expect_text stdout "2.00×"
+expect_text stdout "The devices differ"
+
+against 2 '.context.filter = "none" | .benchmarks = [] | .checks = []'
+expect_text stderr "no case that ran in both"
+against 2 '.context.plumbline_format = 2'
+expect_text stderr "new.json: the record has format 2"
+head -c 300 old.json >cut.json
+expect_exit 2 plumbline compare old.json cut.json
+expect_text stderr "cut.json:"
+expect_exit 2 plumbline compare old.json
+expect_exit 2 plumbline compare old.json missing.json

@@ -1,0 +1,42 @@
+#!/usr/bin/env bash
+# plumbline report: the page, the CSV, users' names, and a machine without gnuplot.
+# shellcheck source=tests/cli/common.sh
+source "$(dirname "$0")/common.sh"
+# shellcheck source=tests/cli/records.sh
+source "$ROOT/tests/cli/records.sh"
+
+mkdir runs
+record 'slow("qr/tuned/f64/a"; 8)' >runs/replaced.json
+record '.context.date = "2026-01-02T00:00:00Z"' >runs/latest.json
+expect_exit 0 plumbline report runs --out site/new
+page=site/new/index.html
+expect_text $page "0 failed, 4 passed"
+expect_text $page "4.00×"
+for label in "time (ms)" "speed-up over the baseline" "worst error / its limit"; do
+    expect_text $page "$label"
+done
+! grep -E '(src|href) *= *.(https?:)?//' $page || fail "the page needs a network"
+expect_text site/new/results.csv '"qr/tuned/f64/b","card","2026-01-02T00:00:00Z","c0","pass","","vendor",10,2.5,'
+
+# shellcheck disable=SC2016 # the backticks are meant for gnuplot
+record '(.benchmarks[0], .checks[0]).name = "<i>/`touch ran`<i>/<i>/<i>"
+        | .context.device.name = "=1+1<i>" | .context.commit = "<i>" | .context["<i>"] = "<i>"
+        | status("qr/tuned/f64/b"; "fail"; "say \"<i>\"")' >names.json
+expect_exit 0 plumbline report names.json --out names
+expect_text names/index.html "1 failed, 3 passed"
+expect_no_text names/index.html "<i>"
+[[ ! -e ran ]] || fail "gnuplot ran a name"
+expect_text names/results.csv "\"'=1+1<i>\""
+expect_text names/results.csv '"say ""<i>"""'
+
+cp $page before.html
+expect_exit 3 env PATH=/nonexistent "$PLUMBLINE" report names.json --out site/new
+expect_text stderr gnuplot
+echo '{' >runs/damaged.json
+expect_exit 2 plumbline report runs --out site/new
+expect_text stderr runs/damaged.json
+cmp before.html $page
+
+mkdir empty
+expect_exit 2 plumbline report empty --out site/new
+expect_exit 2 plumbline report names.json

@@ -1,0 +1,77 @@
+/* How often a comparison of simulated runs raises a false alarm, and how often it misses. */
+#include "results/compare.h"
+#include "tests/results/simulate.h"
+
+enum { CASES = 200, PAIRS = 200 };
+
+typedef struct noise {
+    double between_runs, within_run;
+    int samples;
+} noise;
+
+/* The first `slowed` cases take `factor` times as long. */
+static pl_record_view *simulate(noise model, int slowed, double factor)
+{
+    json_t *record = new_record("card");
+    for (int i = 0; i < CASES; i++) {
+        char *name = pl_format("op/tuned/f64/%d", i);
+        double time = (1 + i) * exp(model.between_runs * gaussian()) * (i < slowed ? factor : 1);
+        add_timed(record, name, time, model.within_run, model.samples);
+        free(name);
+    }
+    return view_of(record);
+}
+
+/* The share of the pairs of a clean run and a changed one in which exactly the slowed cases are
+ * called slower. */
+static double share_right(noise model, int slowed, double factor, int pairs)
+{
+    int right = 0;
+    for (int pair = 0; pair < pairs; pair++) {
+        pl_record_view *clean = simulate(model, 0, 1), *changed = simulate(model, slowed, factor);
+        pl_error error;
+        pl_comparison *comparison = pl_compare(clean, changed, PL_DEFAULT_THRESHOLD, &error);
+        bool exact = comparison->count_of[PL_SLOWER] == slowed;
+        for (int i = 0; exact && i < slowed; i++)
+            exact = comparison->changes[i].new - changed->results < slowed;
+        right += exact;
+        pl_comparison_destroy(comparison);
+        pl_view_destroy(clean);
+        pl_view_destroy(changed);
+    }
+    print_message("right in %d of %d pairs\n", right, pairs);
+    return (double)right / pairs;
+}
+
+static const noise quiet = {.between_runs = 0.002, .within_run = 0.007, .samples = 20};
+
+static void unchanged_code_is_rarely_red(void **state)
+{
+    (void)state;
+    assert_true(share_right(quiet, 0, 1, PAIRS) >= 0.99);
+    assert_true(share_right((noise){0.015, 0.005, 10}, 0, 1, PAIRS) >= 0.99);
+    assert_true(share_right((noise){0.002, 0.1, 10}, 0, 1, PAIRS) >= 0.99);
+}
+
+static void three_percent_in_one_case_is_caught(void **state)
+{
+    (void)state;
+    assert_true(share_right(quiet, 1, 1.03, PAIRS) >= 0.95);
+}
+
+static void many_slowdowns_do_not_hide_each_other(void **state)
+{
+    (void)state;
+    assert_true(share_right(quiet, CASES / 2, 1.06, 20) >= 0.95);
+    assert_true(share_right(quiet, CASES, 1.05, 20) >= 0.95);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(unchanged_code_is_rarely_red),
+        cmocka_unit_test(three_percent_in_one_case_is_caught),
+        cmocka_unit_test(many_slowdowns_do_not_hide_each_other),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
