@@ -1,0 +1,156 @@
+/* Products with the reduced camera system, straight from the Jacobian, and PCG over them. */
+#include "reference/reduced.h"
+
+#include "common/memory.h"
+#include "reference/small_cholesky.h"
+
+#include <stdlib.h>
+
+/* One row of a view's Jc x, or Jc x + r. */
+static pl_extended camera_term(const pl_linear_view *view, int row, const double *camera_step,
+                               pl_terms terms)
+{
+    pl_extended sum = terms == PL_ALL_TERMS ? view->residual[row] : 0;
+    for (int k = 0; k < PL_CAMERA_SIZE; k++)
+        sum += (pl_extended)view->by_camera[row][k] * camera_step[k];
+    return sum;
+}
+
+void pl_reduced_eliminate(pl_reduced *system, const double *x, pl_terms terms)
+{
+#pragma omp parallel for schedule(dynamic, 256) if (system->parallel)
+    for (int64_t j = 0; j < system->points; j++) {
+        pl_extended step[PL_POINT_SIZE] = {0};
+        for (int64_t v = system->point_start[j]; v < system->point_start[j + 1]; v++) {
+            const double *camera_step = x + PL_CAMERA_SIZE * (int64_t)system->camera_of[v];
+            for (int row = 0; row < PL_PIXEL_SIZE; row++) {
+                pl_extended term = camera_term(&system->view[v], row, camera_step, terms);
+                for (int k = 0; k < PL_POINT_SIZE; k++)
+                    step[k] -= term * system->view[v].by_point[row][k];
+            }
+        }
+        pl_small_solve(PL_POINT_SIZE, system->point_factor + PL_POINT_BLOCK * j, step);
+        for (int k = 0; k < PL_POINT_SIZE; k++)
+            system->point_step[PL_POINT_SIZE * j + k] = step[k];
+    }
+}
+
+static void add_view(const pl_reduced *system, int64_t v, const double *camera_step, pl_terms terms,
+                     pl_extended *sums)
+{
+    const pl_linear_view *view = &system->view[v];
+    const pl_extended *step = system->point_step + PL_POINT_SIZE * (int64_t)system->point_of[v];
+    pl_extended term[PL_PIXEL_SIZE];
+    for (int row = 0; row < PL_PIXEL_SIZE; row++) {
+        term[row] = camera_term(view, row, camera_step, terms);
+        for (int k = 0; k < PL_POINT_SIZE; k++)
+            term[row] += view->by_point[row][k] * step[k];
+    }
+    for (int k = 0; k < PL_CAMERA_SIZE; k++)
+        sums[k] += view->by_camera[0][k] * term[0] + view->by_camera[1][k] * term[1];
+}
+
+void pl_reduced_product(pl_reduced *system, const double *x, pl_terms terms, double *out)
+{
+    pl_reduced_eliminate(system, x, terms);
+#pragma omp parallel for schedule(dynamic) if (system->parallel)
+    for (int64_t i = 0; i < system->cameras; i++) {
+        int64_t first = PL_CAMERA_SIZE * i;
+        pl_extended sums[PL_CAMERA_SIZE];
+        for (int k = 0; k < PL_CAMERA_SIZE; k++)
+            sums[k] = (pl_extended)system->damping[first + k] * x[first + k];
+        for (int64_t k = system->camera_start[i]; k < system->camera_start[i + 1]; k++)
+            add_view(system, system->camera_views[k], x + first, terms, sums);
+        for (int k = 0; k < PL_CAMERA_SIZE; k++)
+            out[first + k] = (double)sums[k];
+    }
+}
+
+void pl_reduced_rhs(pl_reduced *system, double *out)
+{
+    double *zero = PL_NEW(double, system->size);
+    pl_reduced_product(system, zero, PL_ALL_TERMS, out);
+    for (int64_t i = 0; i < system->size; i++)
+        out[i] = -out[i];
+    free(zero);
+}
+
+void pl_reduced_back_substitute(pl_reduced *system, double *step)
+{
+    pl_reduced_eliminate(system, step, PL_ALL_TERMS);
+    for (int64_t i = system->size; i < system->whole_size; i++)
+        step[i] = (double)system->point_step[i - system->size];
+}
+
+void pl_reduced_precondition(const pl_reduced *system, const double *in, double *out)
+{
+    for (int64_t i = 0; i < system->cameras; i++) {
+        pl_extended x[PL_CAMERA_SIZE];
+        for (int k = 0; k < PL_CAMERA_SIZE; k++)
+            x[k] = in[PL_CAMERA_SIZE * i + k];
+        pl_small_solve(PL_CAMERA_SIZE, system->camera_factor + PL_CAMERA_BLOCK * i, x);
+        for (int k = 0; k < PL_CAMERA_SIZE; k++)
+            out[PL_CAMERA_SIZE * i + k] = (double)x[k];
+    }
+}
+
+static pl_extended dot(int64_t size, const double *x, const double *y)
+{
+    pl_extended sum = 0;
+    for (int64_t i = 0; i < size; i++)
+        sum += (pl_extended)x[i] * y[i];
+    return sum;
+}
+
+/* out = x + scale y. */
+static void add_scaled(int64_t size, const double *x, pl_extended scale, const double *y,
+                       double *out)
+{
+    for (int64_t i = 0; i < size; i++)
+        out[i] = (double)(x[i] + scale * y[i]);
+}
+
+/* `work` has room for three vectors. x moves only once its residual has been accepted. */
+static pl_status iterate(pl_reduced *system, const pl_pcg_options *options, double *work, double *x,
+                         pl_outcome *outcome)
+{
+    int64_t n = system->size;
+    double *residual = work, *direction = work + n, *image = work + 2 * n;
+    pl_reduced_rhs(system, residual);
+    pl_reduced_precondition(system, residual, direction);
+    pl_extended square = dot(n, residual, direction), first_square = square;
+    double best = outcome->residual = pl_ratio(square, first_square);
+    for (; !(outcome->residual <= options->tolerance); outcome->iterations++) {
+        if (outcome->iterations == options->max_iterations)
+            return PL_NOT_CONVERGED;
+        pl_reduced_product(system, direction, PL_LINEAR_TERMS, image);
+        pl_extended curvature = dot(n, direction, image);
+        if (!(curvature > 0))
+            return PL_BREAKDOWN;
+        pl_extended length = square / curvature;
+        add_scaled(n, residual, -length, image, residual);
+        pl_reduced_precondition(system, residual, image);
+        pl_extended next_square = dot(n, residual, image);
+        double relative = sqrt(pl_ratio(next_square, first_square));
+        if (relative > options->rejection_ratio * best)
+            return PL_DIVERGED;
+        add_scaled(n, x, length, direction, x);
+        add_scaled(n, image, next_square / square, direction, direction);
+        square = next_square;
+        outcome->residual = relative;
+        best = fmin(best, relative);
+    }
+    return PL_OK;
+}
+
+pl_status pl_reduced_pcg(pl_reduced *system, const pl_pcg_options *options, double *x,
+                         pl_outcome *outcome)
+{
+    double *work = pl_zeroed(system->size, 3 * sizeof(double));
+    for (int64_t i = 0; i < system->size; i++)
+        x[i] = 0;
+    *outcome = (pl_outcome){0};
+    pl_status status = iterate(system, options, work, x, outcome);
+    free(work);
+    return status;
+}
