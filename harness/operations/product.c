@@ -1,0 +1,209 @@
+/* The spmv and spmv-t operations: y += A x and y += A' x. */
+#include "reference/product.h"
+
+#include "common/memory.h"
+#include "harness/operation.h"
+#include "problems/random.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+enum { ROW_START, COLUMN, VALUES, X, Y };
+
+typedef struct product_task {
+    double *x;
+    double *y; /* at the start; NULL when the product overwrites it */
+    pl_sum *sums;
+    const double *known; /* the problem's own answer, without the starting y; may be NULL */
+} product_task;
+
+static const pl_parameter parameters[] = {
+    {"update", "accumulate|overwrite", .help = "whether the product is added to y"},
+    {"b", "zero|nan|inf", .help = "x is all zero, or begins with a number that is not finite"},
+    {0},
+};
+
+static bool is_transposed(const pl_task *task)
+{
+    return task->operation == &pl_spmv_t_operation;
+}
+
+static bool plain_offered_by(const pl_solver *solver)
+{
+    return solver->spmv != NULL;
+}
+
+static bool transposed_offered_by(const pl_solver *solver)
+{
+    return solver->spmv_t != NULL;
+}
+
+static bool suits(const pl_problem *problem)
+{
+    return problem->kind == PL_SPARSE_MATRIX;
+}
+
+/* No entry is zero, so that every dropped term shows. */
+static double *random_vector(const pl_task *task, const char *use, int64_t size)
+{
+    static const double small_integers[] = {-2, -1, 1, 2};
+    uint64_t key = pl_random_key(task->seed, use);
+    double *vector = PL_NEW(double, size);
+#pragma omp parallel for if (size > PL_PARALLEL_WORK)
+    for (int64_t i = 0; i < size; i++) {
+        double draw = pl_random_signed(key, i);
+        double value = draw + copysign(0.25, draw);
+        if (task->problem->truth.integers)
+            value = small_integers[pl_random_below(key, i, PL_COUNT(small_integers))];
+        vector[i] = task->precision == PL_F64 ? value : (float)value;
+    }
+    return vector;
+}
+
+static void choose_x(pl_task *task, int64_t inputs, int64_t outputs)
+{
+    product_task *data = task->data;
+    const pl_problem *problem = task->problem;
+    const pl_spec *spec = &task->spec;
+    const pl_dense *known = &problem->truth.solution;
+    if (problem->truth.integers && known->values && known->rows == outputs &&
+        problem->rhs.rows == inputs && !pl_spec_text(spec, "b", NULL)) {
+        data->x = pl_duplicate(problem->rhs.values, inputs, sizeof(double));
+        data->known = known->values;
+        return;
+    }
+    data->x =
+        pl_spec_is(spec, "b", "zero") ? PL_NEW(double, inputs) : random_vector(task, "x", inputs);
+    /* The first entry, since that is where padded formats point their unused slots. */
+    if (inputs > 0 && (pl_spec_is(spec, "b", "nan") || pl_spec_is(spec, "b", "inf")))
+        data->x[0] = pl_spec_is(spec, "b", "nan") ? NAN : INFINITY;
+}
+
+static void declare_arrays(pl_task *task, int64_t inputs, int64_t outputs)
+{
+    const product_task *data = task->data;
+    const pl_sparse *a = &task->problem->sparse;
+    pl_array *arrays = task->arrays;
+    arrays[ROW_START] =
+        (pl_array){"row_start", PL_PATTERN, a->block_rows + 1, 1, .data = a->row_start};
+    arrays[COLUMN] = (pl_array){"column", PL_PATTERN, a->blocks, 1, .data = a->column};
+    arrays[VALUES] = (pl_array){"values", PL_VALUES, pl_sparse_entries(a), 1, .data = a->values};
+    arrays[X] = (pl_array){"x", PL_INPUT, inputs, 1, .data = data->x};
+    arrays[Y] = (pl_array){"y", data->y ? PL_UPDATED : PL_OUTPUT, outputs, 1, .data = data->y};
+}
+
+static bool prepare(pl_task *task, pl_error *error)
+{
+    pl_problem *problem = task->problem;
+    if (problem->kind == PL_SCENE)
+        return pl_raise(error, PL_EXIT_USAGE, "%s needs a matrix, not a scene",
+                        task->operation->name);
+    pl_problem_sparsify(problem);
+    const pl_sparse *a = &problem->sparse;
+    int64_t inputs = is_transposed(task) ? pl_sparse_rows(a) : pl_sparse_cols(a);
+    int64_t outputs = is_transposed(task) ? pl_sparse_cols(a) : pl_sparse_rows(a);
+
+    product_task *data = task->data = PL_NEW(product_task, 1);
+    choose_x(task, inputs, outputs);
+    if (!pl_spec_is(&task->spec, "update", "overwrite"))
+        data->y = random_vector(task, "y", outputs);
+    data->sums = pl_exact_product(a, is_transposed(task), data->x, data->y);
+    declare_arrays(task, inputs, outputs);
+
+    /* Indices are left out of the least traffic, since an analysis may compress them away. */
+    int64_t numbers = pl_sparse_entries(a) + inputs + (data->y ? 2 : 1) * outputs;
+    task->size = (double)pl_sparse_entries(a);
+    task->flops = 2 * task->size;
+    task->bytes = (double)numbers * (double)pl_real_size(task->precision);
+    return true;
+}
+
+static void release(pl_task *task)
+{
+    product_task *data = task->data;
+    if (!data)
+        return;
+    free(data->x);
+    free(data->y);
+    free(data->sums);
+    free(data);
+    task->data = NULL;
+}
+
+static pl_status structure(pl_run *run)
+{
+    const pl_sparse *a = &run->task->problem->sparse;
+    pl_sparse_pattern pattern = {
+        .precision = run->task->precision,
+        .block_rows = a->block_rows,
+        .block_cols = a->block_cols,
+        .block_height = a->block_height,
+        .block_width = a->block_width,
+        .blocks = a->blocks,
+        .row_start = run->array[ROW_START],
+        .column = run->array[COLUMN],
+    };
+    return is_transposed(run->task) ? pl_spmv_t_create(run->context, &pattern, &run->plan)
+                                    : pl_spmv_create(run->context, &pattern, &run->plan);
+}
+
+static pl_status values(pl_run *run)
+{
+    return pl_set_values(run->plan, run->array[VALUES]);
+}
+
+static pl_status solve(pl_run *run)
+{
+    const product_task *data = run->task->data;
+    return pl_multiply(run->plan, run->array[X], run->array[Y],
+                       data->y ? PL_ACCUMULATE : PL_OVERWRITE);
+}
+
+static void record(pl_verdict *verdict, const char *name, pl_measure measure, double limit)
+{
+    pl_verdict_measure(verdict, name, measure.value, limit, "y[%" PRId64 "]", measure.row);
+}
+
+static void judge(const pl_run *run, pl_verdict *verdict)
+{
+    const pl_task *task = run->task;
+    const product_task *data = task->data;
+    const double *y = run->result[Y];
+    int64_t count = task->arrays[Y].rows;
+    record(verdict, "rounding_error", pl_product_error(data->sums, y, count, task->precision), 1);
+    if (task->problem->truth.integers)
+        record(verdict, "integer_error",
+               pl_integer_product_error(data->sums, y, count, task->precision), 0);
+    for (int64_t i = 0; data->known && i < count; i++) {
+        double error = fabs(y[i] - (data->y ? data->y[i] : 0) - data->known[i]);
+        record(verdict, "known_answer_error", (pl_measure){error, i, 0}, 0);
+    }
+}
+
+const pl_operation pl_spmv_operation = {
+    .name = "spmv",
+    .parameters = parameters,
+    .headline = PL_TIME_SOLVE,
+    .offered_by = plain_offered_by,
+    .suits = suits,
+    .prepare = prepare,
+    .release = release,
+    .structure = structure,
+    .values = values,
+    .solve = solve,
+    .judge = judge,
+};
+
+const pl_operation pl_spmv_t_operation = {
+    .name = "spmv-t",
+    .parameters = parameters,
+    .headline = PL_TIME_SOLVE,
+    .offered_by = transposed_offered_by,
+    .suits = suits,
+    .prepare = prepare,
+    .release = release,
+    .structure = structure,
+    .values = values,
+    .solve = solve,
+    .judge = judge,
+};
