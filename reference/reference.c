@@ -1,6 +1,8 @@
 /* The reference's solver table, and the libraries behind it. */
 #include "reference/reference.h"
 
+#include "reference/schur.h"
+
 #include <cblas.h>
 #include <cholmod.h>
 #include <lapacke.h>
@@ -14,6 +16,7 @@ const pl_solver pl_reference_solver = {
     .qr = &pl_reference_qr,
     .spmv = &pl_reference_spmv,
     .spmv_t = &pl_reference_spmv_t,
+    .schur = &pl_reference_schur,
 };
 
 pl_reference_info pl_reference_describe(void)
