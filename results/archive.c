@@ -15,6 +15,7 @@ static bool add_file(pl_archive *archive, const char *path, pl_error *error)
     pl_record_view *view = pl_view_load(path, error);
     if (!view)
         return false;
+    /* NOLINTNEXTLINE(bugprone-sizeof-expression): the elements are pointers */
     PL_RESERVE(archive->views, archive->capacity, archive->count + 1);
     archive->views[archive->count++] = view;
     return true;

@@ -154,7 +154,7 @@ static void judge_times(pl_comparison *comparison)
     timed_pair *pairs = PL_NEW(timed_pair, comparison->timed);
     int64_t count = 0;
     for (int64_t i = 0; i < comparison->count; i++)
-        if (!isnan(comparison->changes[i].change))
+        if (comparison->changes[i].new && !isnan(comparison->changes[i].change))
             pairs[count++] = measure_pair(&comparison->changes[i]);
 
     pl_uncertainty noise = noise_between_runs(pairs, comparison->same_device ? count : 0);
