@@ -18,6 +18,17 @@ typedef struct value_list {
     int64_t count, capacity;
 } value_list;
 
+enum { OPERATIONS, PRECISIONS, PARAMETERS };
+
+/* A line that is being multiplied out. It has a list for every word but the source. */
+typedef struct expansion {
+    value_list lists[PL_MAX_LINE_WORDS];
+    int count;
+    pl_spec spec;
+    const char *origin;
+    pl_suite *suite;
+} expansion;
+
 static bool is_joiner(char character)
 {
     return character == ',' || character == '=';
@@ -132,43 +143,45 @@ static bool parse_parameter(char *word, pl_spec *seen, value_list *list, pl_erro
     return parse_list(key, values, list, error) && pl_spec_set(seen, key, list->items[0], error);
 }
 
-/* Adds the index-th combination. The last list varies fastest, and the operations before all, so
- * that the cases of one problem are neighbours. */
-static bool add_case(const value_list *lists, int count, int64_t index, pl_spec *spec,
-                     const char *origin, pl_suite *suite, pl_error *error)
+/* Adds a case for each operation, with every combination of the parameter lists from `next` on.
+ * The operations vary fastest, so that the cases of one problem are neighbours. */
+static bool add_cases(expansion *state, int next, pl_precision precision, pl_error *error)
 {
-    const char *operation = lists[0].items[index % lists[0].count];
-    index /= lists[0].count;
-    for (int i = count - 1; i > 1; i--) {
-        if (!pl_spec_set(spec, lists[i].key, lists[i].items[index % lists[i].count], error))
-            return false;
-        index /= lists[i].count;
+    if (next == state->count) {
+        const value_list *operations = &state->lists[OPERATIONS];
+        for (int64_t i = 0; i < operations->count; i++)
+            pl_suite_add(state->suite, operations->items[i], precision, &state->spec,
+                         state->origin);
+        return true;
     }
-    pl_precision precision = PL_F64;
-    if (!pl_precision_parse(lists[1].items[index], &precision, error))
-        return false;
-    pl_suite_add(suite, operation, precision, spec, origin);
-    return true;
+    const value_list *list = &state->lists[next];
+    bool ok = true;
+    for (int64_t i = 0; ok && i < list->count; i++)
+        ok = pl_spec_set(&state->spec, list->key, list->items[i], error) &&
+             add_cases(state, next + 1, precision, error);
+    return ok;
 }
 
 bool pl_suite_line_expand(const pl_suite_line *line, const pl_spec *source, const char *origin,
                           pl_suite *suite, pl_error *error)
 {
-    value_list lists[PL_MAX_LINE_WORDS] = {0};
-    int count = line->count - 1; /* every word but the source is a list */
-    pl_spec spec = *source;
-    bool ok = parse_list("operations", line->words[0], &lists[0], error) &&
-              parse_list("precisions", line->words[1], &lists[1], error);
-    for (int i = 2; ok && i < count; i++)
-        ok = parse_parameter(line->words[i + 1], &spec, &lists[i], error);
+    expansion state = {.count = line->count - 1, .spec = *source, .origin = origin, .suite = suite};
+    value_list *lists = state.lists;
+    bool ok = parse_list("operations", line->words[OPERATIONS], &lists[OPERATIONS], error) &&
+              parse_list("precisions", line->words[PRECISIONS], &lists[PRECISIONS], error);
+    for (int i = PARAMETERS; ok && i < state.count; i++)
+        ok = parse_parameter(line->words[i + 1], &state.spec, &lists[i], error);
 
     int64_t cases = 1;
-    for (int i = 0; ok && i < count; i++) {
+    for (int i = 0; ok && i < state.count; i++) {
         cases *= lists[i].count;
         ok = suite->count + cases <= PL_MAX_SUITE_ENTRIES || refuse_size(error);
     }
-    for (int64_t index = 0; ok && index < cases; index++)
-        ok = add_case(lists, count, index, &spec, origin, suite, error);
+    for (int64_t i = 0; ok && i < lists[PRECISIONS].count; i++) {
+        pl_precision precision = PL_F64;
+        ok = pl_precision_parse(lists[PRECISIONS].items[i], &precision, error) &&
+             add_cases(&state, PARAMETERS, precision, error);
+    }
 
     for (int i = 0; i < PL_MAX_LINE_WORDS; i++)
         free(lists[i].items);
