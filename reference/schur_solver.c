@@ -3,6 +3,7 @@
 
 #include "common/memory.h"
 #include "reference/complement.h"
+#include "reference/convert.h"
 
 #include <stdlib.h>
 
@@ -43,18 +44,7 @@ static pl_status create(pl_context *context, const pl_scene_pattern *pattern, vo
 
 static void widen(pl_precision precision, const void *from, int64_t count, double *to)
 {
-#pragma omp parallel for if (count > PL_PARALLEL_WORK)
-    for (int64_t i = 0; i < count; i++)
-        to[i] = precision == PL_F64 ? ((const double *)from)[i] : ((const float *)from)[i];
-}
-
-static void narrow(pl_precision precision, const double *from, int64_t count, void *to)
-{
-    for (int64_t i = 0; i < count; i++)
-        if (precision == PL_F64)
-            ((double *)to)[i] = from[i];
-        else
-            ((float *)to)[i] = (float)from[i];
+    pl_widen(precision, from, count, &(pl_dense){count, 1, to});
 }
 
 /* Keeps the first numerical failure for wait, and passes any other on. */
@@ -112,8 +102,9 @@ static pl_status solve(void *object, const pl_pcg_options *options, void *step)
     pl_status status = options->preconditioner == PL_PRECONDITION_AUTO
                            ? solve_directly(self)
                            : solve_iteratively(self, options);
-    narrow(self->precision, self->step, self->system->whole_size, step);
-    return defer(self, status);
+    pl_dense result = {self->system->whole_size, 1, self->step};
+    bool finite = pl_narrow(self->precision, &result, step, result.rows);
+    return defer(self, finite || status != PL_OK ? status : PL_NOT_FINITE);
 }
 
 static pl_status wait_for(void *object, pl_outcome *outcome)
