@@ -6,4 +6,9 @@ const pl_solver pl_cpu_solver = {
     .name = "cpu",
     .memory = PL_HOST_MEMORY,
     .capabilities = PL_CAN_F64 | PL_CAN_F32 | PL_REPEATABLE,
+    .cholesky = &pl_cpu_cholesky,
+    .qr = &pl_cpu_qr,
+    .spmv = &pl_cpu_spmv,
+    .spmv_t = &pl_cpu_spmv_t,
+    .schur = &pl_cpu_schur,
 };
