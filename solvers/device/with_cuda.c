@@ -1,6 +1,7 @@
 /* The devices and solvers of a build with CUDA. */
 #include "solvers/cpu/cpu.h"
 #include "solvers/device/device.h"
+#include "solvers/tuned/operations.h"
 #include "solvers/vendor/operations.h"
 
 #include <plumbline/plumbline.h>
@@ -13,10 +14,7 @@ const pl_device *pl_device_for(pl_memory memory)
 const pl_solver *const *pl_solvers(void)
 {
     static const pl_solver *const solvers[] = {
-        &pl_vendor_solver,
-        &pl_bare_solver,
-        &pl_cpu_solver,
-        NULL,
+        &pl_tuned_solver, &pl_vendor_solver, &pl_bare_solver, &pl_cpu_solver, NULL,
     };
     return solvers;
 }

@@ -18,6 +18,11 @@ enum {
     PL_FRAME_SIZE = 24,
 };
 
+PL_GENERIC real pl_dot3(const real a[3], const real b[3])
+{
+    return a[0] * b[0] + a[1] * b[1] + a[2] * b[2];
+}
+
 PL_GENERIC void pl_cross(const real a[3], const real b[3], real out[3])
 {
     out[0] = a[1] * b[2] - a[2] * b[1];
@@ -30,7 +35,7 @@ PL_GENERIC void pl_rotate(const real m[9], const real v[3], real out[3])
 {
     PL_UNROLL
     for (int i = 0; i < 3; i++)
-        out[i] = m[3 * i] * v[0] + m[3 * i + 1] * v[1] + m[3 * i + 2] * v[2];
+        out[i] = pl_dot3(&m[3 * i], v);
 }
 
 /* out = M' v */

@@ -10,11 +10,17 @@
 #define PL_GENERIC                                                                                 \
     template <typename real>                                                                       \
     PL_SHARED
-#define PL_UNROLL _Pragma("unroll")
 #else
 typedef double real;
 #define PL_SHARED static inline
 #define PL_GENERIC static inline
+#endif
+
+#if defined(__CUDA_ARCH__)
+#define PL_UNROLL _Pragma("unroll")
+#elif defined(__CUDACC__)
+#define PL_UNROLL /* the host's compiler would not know nvcc's pragma */
+#else
 #define PL_UNROLL _Pragma("GCC unroll 16")
 #endif
 

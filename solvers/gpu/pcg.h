@@ -1,0 +1,68 @@
+/* Preconditioned conjugate gradients that run on the device from the first iteration to the last.
+ *
+ * The loop is a CUDA graph with a conditional node, so a solve only enqueues work. Vectors are
+ * double whatever the operator computes in, and every sum has a fixed order. */
+#ifndef PL_SOLVERS_GPU_PCG_H
+#define PL_SOLVERS_GPU_PCG_H
+
+#include "solvers/gpu/runtime.h"
+#include "solvers/shared/pcg_rules.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* Enqueues out = A in on pl_stream(context). The call is recorded once, on a stream that stands in
+ * for the context's, and replayed: it may launch kernels, copies and fills, and must read all that
+ * changes between solves from device memory. */
+typedef struct pl_gpu_operator {
+    pl_status (*apply)(void *self, const double *in, double *out);
+    void *self;
+} pl_gpu_operator;
+
+/* The inverses of A's diagonal blocks. Row i of its block is at inverse[j * size + i] for j below
+ * width, padded with zeros where the block is narrower. */
+typedef struct pl_block_jacobi {
+    int width;
+    const double *inverse;
+    const int32_t *first_row; /* of each row's block; NULL if all blocks have the full width */
+} pl_block_jacobi;
+
+typedef struct pl_pcg_scalars {
+    pl_pcg_options options;
+    pl_pcg_progress progress;
+    double alignment; /* r' z */
+    double step;      /* alpha */
+} pl_pcg_scalars;
+
+/* Zero it, lay it out, then fill in the first three members, which must not change after that. */
+typedef struct pl_gpu_pcg {
+    pl_gpu_operator matrix;
+    pl_block_jacobi jacobi;         /* always gives the norm of the residual */
+    pl_gpu_operator preconditioner; /* for PL_PRECONDITION_AUTO; block-Jacobi if it has no apply */
+
+    int64_t size;
+    double *solution;
+    pl_pcg_scalars *scalars; /* on the device; [0].progress tells how the last solve ended */
+    double *residual, *trial_residual, *preconditioned, *direction, *product; /* idle otherwise */
+    double *curvatures, *squares, *alignments; /* one partial sum for each thread block */
+    cudaGraphExec_t loops[2];                  /* with block-Jacobi, and with the preconditioner */
+} pl_gpu_pcg;
+
+void pl_gpu_pcg_lay_out(pl_gpu_pcg *pcg, int64_t size, pl_layout *layout);
+
+/* Enqueues the solve of A solution = rhs, from zero. */
+pl_status pl_gpu_pcg_solve(pl_context *context, pl_gpu_pcg *pcg, const pl_pcg_options *options,
+                           const double *rhs);
+
+/* out = M^-1 in, for block-Jacobi's M. */
+pl_status pl_gpu_pcg_apply_jacobi(pl_context *context, const pl_gpu_pcg *pcg, const double *in,
+                                  double *out);
+
+/* Frees the graphs; the arrays belong to the caller's workspace. */
+void pl_gpu_pcg_destroy(pl_gpu_pcg *pcg);
+
+#ifdef __cplusplus
+}
+#endif
+#endif

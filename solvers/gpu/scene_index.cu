@@ -1,0 +1,275 @@
+/* Builds a scene's index on the device, with three stable sorts. */
+#include "solvers/gpu/scene_index.cuh"
+
+#include "solvers/gpu/sort.h"
+
+#include <algorithm>
+
+/* A point's sort key holds its track length and two cameras, each cut down to fit 30 bits. */
+constexpr int LENGTH_KEYS = 64;
+constexpr int CAMERA_KEYS = 4096;
+
+/* A lane walks at most a dozen observations, until a whole warp has the point. */
+constexpr struct {
+    int shortest, lane_bits;
+} TRACK_CLASSES[PL_TRACK_CLASSES] = {{49, 5}, {13, 2}, {0, 0}};
+
+/* Long chunks spread the cost of a warp's final sums; short ones fill the card on small scenes. */
+constexpr int SHORTEST_CHUNK = 64;
+constexpr int LONGEST_CHUNK = 512;
+constexpr int WANTED_CHUNKS = 2048;
+
+constexpr int64_t MAX_COUNT = INT32_MAX - 2 * LONGEST_CHUNK; /* loops may step past the end */
+
+struct track {
+    int32_t length, highest_camera, lowest_from_top; /* all start at zero and only grow */
+};
+
+struct builder {
+    pl_scene_index *index;
+    track *tracks;
+    int32_t *rank; /* our number for each of the caller's points */
+    int32_t *keys, *sorted_keys, *sequence;
+    int32_t *class_ends;
+    void *scratch;
+};
+
+pl_status pl_scene_index_size(pl_context *context, const pl_scene_pattern *pattern,
+                              pl_scene_index *index)
+{
+    if (std::max({pattern->cameras * PL_CAMERA_SIZE, pattern->points, pattern->observations}) >
+        MAX_COUNT)
+        return pl_fail(context, PL_UNSUPPORTED, "the scene is too large for 32-bit indices");
+    index->cameras = (int32_t)pattern->cameras;
+    index->points = (int32_t)pattern->points;
+    index->observations = (int32_t)pattern->observations;
+    int32_t even_share = index->observations / WANTED_CHUNKS / SHORTEST_CHUNK * SHORTEST_CHUNK;
+    index->chunk_size = std::clamp(even_share, SHORTEST_CHUNK, LONGEST_CHUNK);
+    index->chunk_count = index->cameras + index->observations / index->chunk_size;
+    return PL_OK;
+}
+
+static pl_grouping take_grouping(pl_layout *layout, int64_t groups, int64_t observations)
+{
+    return {pl_take<int32_t>(layout, groups + 1), pl_take<int32_t>(layout, observations),
+            pl_take<int32_t>(layout, observations)};
+}
+
+void pl_scene_index_lay_out(pl_scene_index *index, pl_layout *layout)
+{
+    index->callers_point = pl_take<int32_t>(layout, index->points);
+    index->by_point = take_grouping(layout, index->points, index->observations);
+    index->by_camera = take_grouping(layout, index->cameras, index->observations);
+    index->first_chunk = pl_take<int32_t>(layout, index->cameras + 1);
+    index->chunks = pl_take<pl_chunk>(layout, index->chunk_count);
+}
+
+static int64_t most_items(const pl_scene_index *index)
+{
+    return std::max({index->observations, index->points, index->cameras + 1});
+}
+
+static void lay_out_builder(void *self, pl_layout *layout)
+{
+    builder *work = static_cast<builder *>(self);
+    int64_t items = most_items(work->index);
+    work->tracks = pl_take<track>(layout, work->index->points);
+    work->rank = pl_take<int32_t>(layout, work->index->points);
+    for (int32_t **array : {&work->keys, &work->sorted_keys, &work->sequence})
+        *array = pl_take<int32_t>(layout, items);
+    work->class_ends = pl_take<int32_t>(layout, PL_TRACK_CLASSES);
+    work->scratch = pl_take<char>(layout, (int64_t)pl_sort_scratch_bytes(items));
+}
+
+static __global__ void measure_tracks(pl_scene_pattern pattern, track *tracks)
+{
+    int64_t i = pl_thread_index();
+    if (i >= pattern.observations)
+        return;
+    track *own = &tracks[pattern.point_index[i]];
+    int32_t camera = pattern.camera_index[i];
+    atomicAdd(&own->length, 1);
+    atomicMax(&own->highest_camera, camera);
+    atomicMax(&own->lowest_from_top, (int32_t)pattern.cameras - 1 - camera);
+}
+
+static __host__ __device__ int32_t camera_keys(int32_t cameras)
+{
+    return max(1, min(cameras, CAMERA_KEYS));
+}
+
+/* The least key of a track of this length. */
+static __host__ __device__ int32_t length_key(int32_t cameras, int32_t length)
+{
+    return max(LENGTH_KEYS - 1 - length, 0) * camera_keys(cameras) * camera_keys(cameras);
+}
+
+static __global__ void key_points(int32_t cameras, int32_t points, const track *tracks,
+                                  int32_t *keys)
+{
+    int64_t point = pl_thread_index();
+    if (point >= points)
+        return;
+    track own = tracks[point];
+    int64_t levels = camera_keys(cameras);
+    int64_t lowest = max(cameras - 1 - own.lowest_from_top, 0) * levels / max(cameras, 1);
+    int64_t highest = own.highest_camera * levels / max(cameras, 1);
+    keys[point] = length_key(cameras, own.length) + (int32_t)(lowest * levels + highest);
+}
+
+static __global__ void invert(int32_t count, const int32_t *permutation, int32_t *inverse)
+{
+    int64_t i = pl_thread_index();
+    if (i < count)
+        inverse[permutation[i]] = (int32_t)i;
+}
+
+static __global__ void gather(int32_t count, const int32_t *table, const int32_t *positions,
+                              int32_t *out)
+{
+    int64_t i = pl_thread_index();
+    if (i < count)
+        out[i] = table[positions[i]];
+}
+
+struct class_keys {
+    int32_t end[PL_TRACK_CLASSES];
+};
+
+static __global__ void find_classes(int32_t points, const int32_t *sorted_keys, class_keys keys,
+                                    int32_t *ends)
+{
+    ends[threadIdx.x] = (int32_t)pl_lower_bound(sorted_keys, points, keys.end[threadIdx.x]);
+}
+
+static pl_status renumber_points(pl_context *context, const pl_scene_pattern *pattern,
+                                 const builder &work)
+{
+    const pl_scene_index &index = *work.index;
+    PL_CUDA_TRY(context,
+                cudaMemsetAsync(work.tracks, 0, index.points * sizeof(track), pl_stream(context)));
+    PL_GPU_TRY(pl_launch_each(context, measure_tracks, index.observations, *pattern, work.tracks));
+    PL_GPU_TRY(pl_launch_each(context, key_points, index.points, index.cameras, index.points,
+                              work.tracks, work.keys));
+    PL_GPU_TRY(pl_sort_pairs(context, work.scratch, index.points, length_key(index.cameras, -1),
+                             work.keys, work.sequence, work.sorted_keys, index.callers_point));
+    class_keys keys;
+    for (int i = 0; i < PL_TRACK_CLASSES; i++)
+        keys.end[i] = length_key(index.cameras, TRACK_CLASSES[i].shortest - 1);
+    PL_GPU_TRY(pl_launch(context, find_classes, {1, PL_TRACK_CLASSES}, index.points,
+                         work.sorted_keys, keys, work.class_ends));
+    return pl_launch_each(context, invert, index.points, index.points, index.callers_point,
+                          work.rank);
+}
+
+/* Leaves the point of each position in work.sorted_keys. */
+static pl_status group_by_point(pl_context *context, const pl_scene_pattern *pattern,
+                                const builder &work)
+{
+    const pl_scene_index &index = *work.index;
+    int32_t count = index.observations;
+    PL_GPU_TRY(
+        pl_launch_each(context, gather, count, count, work.rank, pattern->point_index, work.keys));
+    PL_GPU_TRY(pl_sort_pairs(context, work.scratch, count, index.points, work.keys, work.sequence,
+                             work.sorted_keys, index.by_point.observation));
+    PL_GPU_TRY(
+        pl_find_starts(context, count, index.points, work.sorted_keys, index.by_point.start));
+    return pl_launch_each(context, gather, count, count, pattern->camera_index,
+                          index.by_point.observation, index.by_point.other);
+}
+
+/* by_camera.observation arrives holding positions in by_point. */
+static __global__ void resolve_positions(pl_scene_index index, const int32_t *point_of_position)
+{
+    int64_t i = pl_thread_index();
+    if (i >= index.observations)
+        return;
+    int32_t position = index.by_camera.observation[i];
+    index.by_camera.other[i] = point_of_position[position];
+    index.by_camera.observation[i] = index.by_point.observation[position];
+}
+
+static pl_status group_by_camera(pl_context *context, const builder &work)
+{
+    const pl_scene_index &index = *work.index;
+    int32_t count = index.observations;
+    PL_GPU_TRY(pl_sort_pairs(context, work.scratch, count, index.cameras, index.by_point.other,
+                             work.sequence, work.keys, index.by_camera.observation));
+    PL_GPU_TRY(pl_find_starts(context, count, index.cameras, work.keys, index.by_camera.start));
+    return pl_launch_each(context, resolve_positions, count, index, work.sorted_keys);
+}
+
+static __global__ void count_chunks(pl_scene_index index)
+{
+    int64_t camera = pl_thread_index();
+    if (camera > index.cameras)
+        return;
+    const int32_t *start = index.by_camera.start;
+    int32_t seen = camera < index.cameras ? start[camera + 1] - start[camera] : 0;
+    index.first_chunk[camera] = (seen + index.chunk_size - 1) / index.chunk_size;
+}
+
+static __global__ void describe_chunks(pl_scene_index index)
+{
+    int64_t chunk = pl_thread_index();
+    if (chunk >= index.chunk_count)
+        return;
+    int32_t camera = (int32_t)pl_lower_bound(index.first_chunk, index.cameras + 1, chunk + 1) - 1;
+    if (camera == index.cameras) {
+        index.chunks[chunk] = {-1, 0, 0};
+        return;
+    }
+    const int32_t *start = index.by_camera.start;
+    int32_t begin = start[camera] + (int32_t)(chunk - index.first_chunk[camera]) * index.chunk_size;
+    index.chunks[chunk] = {camera, begin, min(begin + index.chunk_size, start[camera + 1])};
+}
+
+static pl_status cut_chunks(pl_context *context, const builder &work)
+{
+    const pl_scene_index &index = *work.index;
+    PL_GPU_TRY(pl_launch_each(context, count_chunks, index.cameras + 1, index));
+    PL_GPU_TRY(pl_exclusive_sum(context, work.scratch, index.cameras + 1, index.first_chunk,
+                                index.first_chunk));
+    return pl_launch_each(context, describe_chunks, index.chunk_count, index);
+}
+
+static pl_status assign_lanes(pl_context *context, const builder &work)
+{
+    int32_t ends[PL_TRACK_CLASSES];
+    PL_CUDA_TRY(context, cudaMemcpyAsync(ends, work.class_ends, sizeof ends, cudaMemcpyDeviceToHost,
+                                         pl_stream(context)));
+    PL_CUDA_TRY(context, cudaStreamSynchronize(pl_stream(context)));
+    int64_t threads = 0;
+    for (int i = 0; i < PL_TRACK_CLASSES; i++) {
+        int32_t first = i == 0 ? 0 : ends[i - 1];
+        int lane_bits = TRACK_CLASSES[i].lane_bits;
+        work.index->classes[i] = {threads, first, ends[i], lane_bits};
+        threads += pl_ceil_div((int64_t)(ends[i] - first) << lane_bits, PL_WARP) * PL_WARP;
+    }
+    work.index->point_threads = threads;
+    return PL_OK;
+}
+
+static pl_status build(pl_context *context, const pl_scene_pattern *pattern, const builder &work)
+{
+    PL_GPU_TRY(pl_fill_sequence(context, most_items(work.index), work.sequence));
+    PL_GPU_TRY(renumber_points(context, pattern, work));
+    PL_GPU_TRY(group_by_point(context, pattern, work));
+    PL_GPU_TRY(group_by_camera(context, work));
+    PL_GPU_TRY(cut_chunks(context, work));
+    return assign_lanes(context, work);
+}
+
+pl_status pl_scene_index_build(pl_context *context, const pl_scene_pattern *pattern,
+                               pl_scene_index *index)
+{
+    builder work = {};
+    work.index = index;
+    void *memory = nullptr;
+    PL_GPU_TRY(pl_workspace_create(context, lay_out_builder, &work, &memory));
+    pl_status status = build(context, pattern, work);
+    if (status != PL_OK)
+        cudaStreamSynchronize(pl_stream(context)); /* kernels may still be using the memory */
+    pl_release(context, memory);
+    return status;
+}

@@ -1,0 +1,133 @@
+/* The parts of a Schur step round the product: set-up, PCG, back-substitution and the outcome. */
+#include "solvers/gpu/schur_step.cuh"
+
+#include <stdlib.h>
+
+static void lay_out(void *self, pl_layout *layout)
+{
+    pl_schur_step *step = static_cast<pl_schur_step *>(self);
+    pl_schur_system_lay_out(&step->system, layout);
+    pl_gpu_pcg_lay_out(&step->pcg, (int64_t)step->system.index.cameras * PL_CAMERA_SIZE, layout);
+    step->method.lay_out(self, layout);
+}
+
+pl_status pl_schur_step_create(pl_context *context, const pl_scene_pattern *pattern,
+                               pl_schur_method method, size_t bytes, void **self)
+{
+    pl_schur_step *step = static_cast<pl_schur_step *>(*self = calloc(1, bytes));
+    if (!step)
+        return pl_fail(context, PL_OUT_OF_MEMORY, "no host memory for a Schur plan");
+    step->context = context;
+    step->method = method;
+    step->system.precision = pattern->precision;
+    PL_GPU_TRY(pl_scene_index_size(context, pattern, &step->system.index));
+    PL_GPU_TRY(pl_report_create(context, &step->report));
+    PL_GPU_TRY(pl_workspace_create(context, lay_out, step, &step->memory));
+    step->pcg.matrix = {method.multiply, step};
+    step->pcg.jacobi = {PL_CAMERA_SIZE, step->system.inverse_blocks, nullptr};
+    return pl_scene_index_build(context, pattern, &step->system.index);
+}
+
+pl_status pl_schur_step_set_values(void *self, const pl_scene_values *values)
+{
+    pl_schur_step *step = static_cast<pl_schur_step *>(self);
+    return pl_schur_system_load(step->context, &step->system, values);
+}
+
+static __global__ void report_fault(const int *fault, pl_report *report)
+{
+    if (*fault != PL_OK)
+        pl_report_failure(report, (pl_status)*fault);
+}
+
+pl_status pl_schur_step_set_damping(void *self, pl_damping damping)
+{
+    pl_schur_step *step = static_cast<pl_schur_step *>(self);
+    PL_GPU_TRY(pl_schur_system_eliminate(step->context, &step->system, damping));
+    return pl_launch(step->context, report_fault, {1, 1}, step->system.fault, step->report);
+}
+
+/* Thread i writes entry i of the step, with the points counted in our order. */
+static __global__ void write_step(pl_schur_system system, const double *solution,
+                                  const pl_pcg_scalars *scalars, void *out, pl_report *report)
+{
+    int64_t i = pl_thread_index();
+    int64_t size = (int64_t)system.index.cameras * PL_CAMERA_SIZE;
+    int64_t point = (i - size) / PL_POINT_SIZE;
+    double value = 0;
+    if (i < size) {
+        value = pl_store_real(system.precision, out, i, solution[i]);
+    } else if (point < system.index.points) {
+        int axis = (int)((i - size) % PL_POINT_SIZE);
+        int64_t place = size + (int64_t)system.index.callers_point[point] * PL_POINT_SIZE + axis;
+        double motion = system.own_motion[i - size] + system.points[point].motion[axis];
+        value = pl_store_real(system.precision, out, place, 0 - motion);
+    }
+    if (i != 0 && isfinite(value))
+        return;
+
+    const pl_pcg_progress &progress = scalars->progress;
+    pl_status status = *system.fault != PL_OK ? (pl_status)*system.fault : progress.status;
+    if (i == 0) {
+        report->outcome.iterations = progress.iterations;
+        report->outcome.residual = progress.residual;
+    }
+    if (status != PL_OK || !isfinite(value))
+        pl_report_failure(report, status != PL_OK ? status : PL_NOT_FINITE);
+}
+
+pl_status pl_schur_step_finish(pl_schur_step *step, void *out)
+{
+    const pl_gpu_pcg &pcg = step->pcg;
+    int64_t entries = pcg.size + (int64_t)step->system.index.points * PL_POINT_SIZE;
+    PL_GPU_TRY(step->method.move_points(step, pcg.solution));
+    return pl_launch_each(step->context, write_step, max(entries, (int64_t)1), step->system,
+                          pcg.solution, pcg.scalars, out, step->report);
+}
+
+pl_status pl_schur_step_solve(void *self, const pl_pcg_options *options, void *out)
+{
+    pl_schur_step *step = static_cast<pl_schur_step *>(self);
+    PL_GPU_TRY(pl_gpu_pcg_solve(step->context, &step->pcg, options, step->system.rhs));
+    return pl_schur_step_finish(step, out);
+}
+
+static __global__ void convert(int64_t count, pl_precision from, const void *in, pl_precision to,
+                               void *out)
+{
+    int64_t i = pl_thread_index();
+    if (i < count)
+        pl_store_real(to, out, i, pl_load_real(from, in, i));
+}
+
+pl_status pl_schur_step_apply(void *self, pl_schur_part part, const void *in, void *out)
+{
+    pl_schur_step *step = static_cast<pl_schur_step *>(self);
+    pl_context *context = step->context;
+    const pl_gpu_pcg &pcg = step->pcg;
+    pl_precision precision = step->system.precision;
+    if (part != PL_SCHUR_RHS)
+        PL_GPU_TRY(pl_launch_each(context, convert, pcg.size, pcg.size, precision, in, PL_F64,
+                                  pcg.direction));
+    if (part == PL_SCHUR_PRODUCT)
+        PL_GPU_TRY(step->method.multiply(self, pcg.direction, pcg.product));
+    if (part == PL_SCHUR_PRECONDITIONER)
+        PL_GPU_TRY(pl_gpu_pcg_apply_jacobi(context, &pcg, pcg.direction, pcg.product));
+    const double *result = part == PL_SCHUR_RHS ? step->system.rhs : pcg.product;
+    return pl_launch_each(context, convert, pcg.size, pcg.size, PL_F64, result, precision, out);
+}
+
+pl_status pl_schur_step_wait(void *self, pl_outcome *outcome)
+{
+    pl_schur_step *step = static_cast<pl_schur_step *>(self);
+    return pl_gpu_wait(step->context, step->report, outcome);
+}
+
+void pl_schur_step_destroy(void *self)
+{
+    pl_schur_step *step = static_cast<pl_schur_step *>(self);
+    pl_gpu_pcg_destroy(&step->pcg);
+    pl_report_destroy(step->context, step->report);
+    pl_release(step->context, step->memory);
+    free(step);
+}

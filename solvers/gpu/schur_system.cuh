@@ -1,0 +1,79 @@
+/* The reduced camera system S x = b of a scene, short of the product with S.
+ *
+ * With J = [Jc Jp], V = Jp'Jp + damping and S = Jc'Jc + damping - Jc'Jp V^-1 Jp'Jc. No Jacobian is
+ * stored. All is double, for either precision: residuals near the optimum and the blocks of points
+ * with little parallax both cancel more digits than a float has. */
+#ifndef PL_SOLVERS_GPU_SCHUR_SYSTEM_CUH
+#define PL_SOLVERS_GPU_SCHUR_SYSTEM_CUH
+
+#include "solvers/gpu/scene_index.cuh"
+#include "solvers/shared/camera.h"
+#include "solvers/shared/small_blocks.h"
+
+constexpr int PL_CAMERA_BLOCK = PL_PACKED_SIZE(PL_CAMERA_SIZE);
+
+/* An odd number of 16-byte words, so that lanes with different cameras use different banks. */
+struct alignas(16) pl_frame {
+    double values[PL_FRAME_SIZE + 2];
+};
+
+/* What a pass over a camera's observations needs of a point, in two memory sectors. */
+struct alignas(16) pl_point_state {
+    double position[3];
+    double motion[3]; /* V^-1 Jp' times the latest vector: the residuals, or Jc x */
+};
+
+/* W, with V^-1 = W' W. */
+struct alignas(16) pl_point_factor {
+    double packed[PL_PACKED_SIZE(PL_POINT_SIZE)];
+};
+
+/* Sums over observations. */
+struct pl_camera_sums {
+    double block[PL_CAMERA_BLOCK];   /* the camera's diagonal block of S */
+    double diagonal[PL_CAMERA_SIZE]; /* of Jc'Jc */
+    double rhs[PL_CAMERA_SIZE];
+};
+
+struct pl_schur_system {
+    pl_scene_index index;
+    pl_precision precision; /* of the caller's arrays */
+    const void *pixels;
+
+    pl_frame *frames;
+    pl_point_state *points;
+    pl_point_factor *factors;
+    double *own_motion; /* V^-1 Jp' r: minus the points' step if no camera moved */
+
+    pl_camera_sums *chunk_sums;
+    double *blocks;         /* S's diagonal blocks, packed */
+    double *inverse_blocks; /* in the form of pl_block_jacobi */
+    double *damping, *rhs;  /* the cameras' part of lambda D, and b */
+    int *fault;             /* the pl_status of the latest elimination */
+};
+
+void pl_schur_system_lay_out(pl_schur_system *system, pl_layout *layout);
+pl_status pl_schur_system_load(pl_context *context, pl_schur_system *system,
+                               const pl_scene_values *values);
+
+/* Linearises, damps and eliminates the points. */
+pl_status pl_schur_system_eliminate(pl_context *context, const pl_schur_system *system,
+                                    pl_damping damping);
+
+__device__ __forceinline__ double pl_load_real(pl_precision precision, const void *array, int64_t i)
+{
+    if (precision == PL_F64)
+        return static_cast<const double *>(array)[i];
+    return static_cast<const float *>(array)[i];
+}
+
+/* Returns the value as it was stored. */
+__device__ __forceinline__ double pl_store_real(pl_precision precision, void *array, int64_t i,
+                                                double value)
+{
+    if (precision == PL_F64)
+        return static_cast<double *>(array)[i] = value;
+    return static_cast<float *>(array)[i] = (float)value;
+}
+
+#endif

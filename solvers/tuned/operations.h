@@ -1,0 +1,18 @@
+/* The operations of the `tuned` solver. */
+#ifndef PL_SOLVERS_TUNED_OPERATIONS_H
+#define PL_SOLVERS_TUNED_OPERATIONS_H
+
+#include <plumbline/solver.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+extern const pl_schur_ops pl_tuned_schur;
+
+extern const pl_solver pl_tuned_solver;
+
+#ifdef __cplusplus
+}
+#endif
+#endif

@@ -1,0 +1,243 @@
+/* S x in two passes that recompute each observation's derivatives: by point, then by camera.
+ *
+ * The first pass is bound by gathering cameras, so they are made small. The lens is symmetric about
+ * its axis n, and J'J does not see how the image is turned about it. So the image is taken as the
+ * plane normal to n, in world coordinates: a point at d from the centre appears at g(|p|^2) p, with
+ * p = n - d / (n.d), and no rotation matrix is needed. */
+#include "solvers/tuned/schur_product.cuh"
+
+constexpr int CHUNK_BLOCK = 128;
+
+/* A change of camera, or the gradient that is dual to one. */
+struct camera_change {
+    double turn[3], shift[3]; /* a point moves by turn x d + shift, relative to the camera */
+    double lens[3];
+};
+
+/* Nine 16-byte words: an odd number, so that lanes with different cameras use different banks. */
+struct alignas(16) moving_camera {
+    double axis[3], centre[3];
+    double lens[3]; /* the coefficients of g: f, f k1, f k2 */
+    camera_change change;
+};
+
+/* Jp' e and the lens's share of Jc' e, for the change e of an observation's pixel. */
+struct pull {
+    double offset[3]; /* d */
+    double force[3];
+    double radial, square; /* p.e and |p|^2 */
+};
+
+void pl_schur_product_lay_out(pl_schur_product *product, const pl_scene_index &index,
+                              pl_layout *layout)
+{
+    product->cameras = pl_take<moving_camera>(layout, index.cameras);
+    product->chunk_forces = pl_take<double>(layout, (int64_t)index.chunk_count * PL_CAMERA_SIZE);
+}
+
+/* e = Jc change - Jp motion. */
+static __device__ __forceinline__ pull pull_of(const moving_camera &camera,
+                                               const double position[3], const double motion[3])
+{
+    const camera_change &change = camera.change;
+    pull out;
+    double *d = out.offset;
+    double ray[3], p[3], slide[3];
+#pragma unroll
+    for (int i = 0; i < 3; i++)
+        d[i] = position[i] - camera.centre[i];
+    double nearness = 1 / pl_dot3(camera.axis, d);
+#pragma unroll
+    for (int i = 0; i < 3; i++) {
+        int j = (i + 1) % 3, k = (i + 2) % 3;
+        ray[i] = d[i] * nearness;
+        p[i] = camera.axis[i] - ray[i];
+        slide[i] =
+            fma(change.turn[j], d[k], fma(-change.turn[k], d[j], change.shift[i] - motion[i]));
+    }
+    double along = pl_dot3(camera.axis, slide);
+#pragma unroll
+    for (int i = 0; i < 3; i++)
+        slide[i] = along * ray[i] - slide[i]; /* the change of p, times the depth */
+
+    double s = out.square = pl_dot3(p, p);
+    double scale = nearness * (camera.lens[0] + s * (camera.lens[1] + s * camera.lens[2]));
+    double slope = 2 * nearness * (camera.lens[1] + 2 * s * camera.lens[2]);
+    double outward = pl_dot3(p, slide);
+    double stretch = slope * outward + change.lens[0] + s * (change.lens[1] + s * change.lens[2]);
+    out.radial = scale * outward + stretch * s; /* e = scale slide + stretch p */
+
+    /* The force is (ray.t) n - t, for t = scale e + slope (p.e) p. As t is normal to n,
+     * ray.t = -p.t. */
+    double by_slide = scale * scale;
+    double by_p = scale * stretch + slope * out.radial;
+    double by_axis = by_slide * outward + by_p * s;
+#pragma unroll
+    for (int i = 0; i < 3; i++)
+        out.force[i] = -(by_axis * camera.axis[i] + by_slide * slide[i] + by_p * p[i]);
+    return out;
+}
+
+/* A thread owns a camera, and turns its part of x from the file's parameters into a change. */
+static __global__ void move_cameras(pl_schur_system system, const double *x, moving_camera *cameras)
+{
+    int64_t index = pl_thread_index();
+    if (index >= system.index.cameras)
+        return;
+    pl_frame frame = system.frames[index];
+    const double *rotation = frame.values + PL_FRAME_ROTATION;
+    const double *lens = frame.values + PL_FRAME_LENS;
+    x += index * PL_CAMERA_SIZE;
+
+    moving_camera camera;
+    camera_change &change = camera.change;
+    double origin[3], swing[3];
+    pl_rotate_back(rotation, frame.values + PL_FRAME_TRANSLATION, origin);
+    pl_rotate_back(frame.values + PL_FRAME_TANGENT, x, change.turn); /* R'T = T' */
+    pl_rotate_back(rotation, x + 3, change.shift);
+    pl_cross(origin, change.turn, swing);
+#pragma unroll
+    for (int i = 0; i < 3; i++) {
+        camera.axis[i] = rotation[6 + i];
+        camera.centre[i] = -origin[i];
+        camera.lens[i] = i == 0 ? lens[0] : lens[0] * lens[i];
+        change.shift[i] += swing[i];
+        change.lens[i] = i == 0 ? x[6] : lens[i] * x[6] + lens[0] * x[6 + i];
+    }
+    cameras[index] = camera;
+}
+
+/* Each point's lanes sum the forces on it, and the leading one solves for its motion. */
+static __global__ void move_points(pl_schur_system system,
+                                   const moving_camera *__restrict__ cameras)
+{
+    pl_track_share share = pl_share_track(system.index);
+    pl_point_state point = system.points[share.point];
+    pl_point_factor factor = system.factors[share.point];
+    const int32_t *seen_by = system.index.by_point.other;
+    const double at_rest[3] = {};
+    double force[3] = {};
+    int32_t next = share.begin < share.end ? seen_by[share.begin] : 0;
+    for (int32_t k = share.begin; k < share.end; k += share.lanes) {
+        moving_camera camera = cameras[next];
+        if (k + share.lanes < share.end)
+            next = seen_by[k + share.lanes];
+        pull one = pull_of(camera, point.position, at_rest);
+#pragma unroll
+        for (int i = 0; i < 3; i++)
+            force[i] += one.force[i];
+    }
+    pl_track_sum(share, force);
+    if (!share.leads)
+        return;
+    pl_block_solve(PL_POINT_SIZE, factor.packed, force);
+#pragma unroll
+    for (int i = 0; i < 3; i++)
+        system.points[share.point].motion[i] = force[i];
+}
+
+static __device__ __forceinline__ void add_pull(const pull &one, double sums[PL_CAMERA_SIZE])
+{
+    double power = one.radial;
+#pragma unroll
+    for (int i = 0; i < 3; i++) {
+        int j = (i + 1) % 3, k = (i + 2) % 3;
+        sums[i] = fma(one.offset[j], one.force[k], fma(-one.offset[k], one.force[j], sums[i]));
+        sums[3 + i] += one.force[i];
+        sums[6 + i] += power;
+        power *= one.square;
+    }
+}
+
+/* A warp owns a chunk. Each lane fetches its next point, and the index of the one after, while it
+ * works on this one. */
+static __global__ void __launch_bounds__(CHUNK_BLOCK)
+    pull_cameras(pl_schur_system system, pl_schur_product product)
+{
+    pl_chunk chunk = pl_own_chunk(system.index);
+    if (chunk.camera < 0)
+        return;
+    auto seen = [&](int32_t k) { return system.index.by_camera.other[min(k, chunk.end - 1)]; };
+    int32_t k = chunk.begin + pl_lane();
+    moving_camera camera = product.cameras[chunk.camera];
+    pl_point_state next = system.points[seen(k)];
+    int32_t after_next = seen(k + PL_WARP);
+    double sums[PL_CAMERA_SIZE] = {};
+    for (; k < chunk.end; k += PL_WARP) {
+        pl_point_state point = next;
+        next = system.points[after_next];
+        after_next = seen(k + 2 * PL_WARP);
+        add_pull(pull_of(camera, point.position, point.motion), sums);
+    }
+#pragma unroll
+    for (int i = 0; i < PL_CAMERA_SIZE; i++) {
+        double sum = pl_warp_sum(sums[i]);
+        if (pl_lane() == 0)
+            product.chunk_forces[pl_warp_index() * PL_CAMERA_SIZE + i] = sum;
+    }
+}
+
+/* The transpose of what move_cameras does to x. */
+static __device__ void to_parameters(const pl_frame &frame, const double centre[3],
+                                     const double sums[PL_CAMERA_SIZE], double out[PL_CAMERA_SIZE])
+{
+    const double *lens = frame.values + PL_FRAME_LENS;
+    double torque[3];
+    pl_cross(centre, sums + 3, torque);
+#pragma unroll
+    for (int i = 0; i < 3; i++)
+        torque[i] += sums[i];
+    pl_rotate(frame.values + PL_FRAME_TANGENT, torque, out);
+    pl_rotate(frame.values + PL_FRAME_ROTATION, sums + 3, out + 3);
+    out[6] = sums[6] + lens[1] * sums[7] + lens[2] * sums[8];
+    out[7] = lens[0] * sums[7];
+    out[8] = lens[0] * sums[8];
+}
+
+/* A warp owns a camera: it adds up the chunks, then the damping. */
+static __global__ void finish_product(pl_schur_system system, pl_schur_product product,
+                                      const double *x, double *out)
+{
+    int64_t camera = pl_warp_index();
+    if (camera >= system.index.cameras)
+        return;
+    const int32_t *first = system.index.first_chunk + camera;
+    int64_t row = camera * PL_CAMERA_SIZE + min(pl_lane(), PL_CAMERA_SIZE - 1);
+    double damped = system.damping[row] * x[row];
+    pl_frame frame = system.frames[camera];
+    moving_camera moving = product.cameras[camera];
+    double sums[PL_CAMERA_SIZE] = {};
+    for (int64_t chunk = first[0] + pl_lane(); chunk < first[1]; chunk += PL_WARP)
+#pragma unroll
+        for (int i = 0; i < PL_CAMERA_SIZE; i++)
+            sums[i] += product.chunk_forces[chunk * PL_CAMERA_SIZE + i];
+#pragma unroll
+    for (int i = 0; i < PL_CAMERA_SIZE; i++)
+        sums[i] = pl_warp_sum(sums[i]);
+    double gradient[PL_CAMERA_SIZE];
+    to_parameters(frame, moving.centre, sums, gradient);
+#pragma unroll
+    for (int i = 0; i < PL_CAMERA_SIZE; i++)
+        if (i == pl_lane())
+            out[row] = gradient[i] + damped;
+}
+
+pl_status pl_schur_product_move_points(pl_context *context, const pl_schur_system &system,
+                                       const pl_schur_product &product, const double *x)
+{
+    pl_grid warps = {pl_ceil_div(system.index.cameras, PL_WARP), PL_WARP};
+    PL_GPU_TRY(pl_launch(context, move_cameras, warps, system, x, product.cameras));
+    return pl_launch_each(context, move_points, system.index.point_threads, system,
+                          product.cameras);
+}
+
+pl_status pl_schur_product_multiply(pl_context *context, const pl_schur_system &system,
+                                    const pl_schur_product &product, const double *x, double *out)
+{
+    const pl_scene_index &index = system.index;
+    PL_GPU_TRY(pl_schur_product_move_points(context, system, product, x));
+    PL_GPU_TRY(pl_launch(context, pull_cameras, pl_warps(index.chunk_count, CHUNK_BLOCK), system,
+                         product));
+    return pl_launch(context, finish_product, pl_warps(index.cameras, CHUNK_BLOCK), system, product,
+                     x, out);
+}

@@ -1,0 +1,13 @@
+/* `tuned` is our own kernels, and NVIDIA's libraries wherever they win. */
+#include "solvers/gpu/runtime.h"
+#include "solvers/tuned/operations.h"
+
+const pl_solver pl_tuned_solver = {
+    .version = PL_SOLVER_VERSION,
+    .name = "tuned",
+    .memory = PL_DEVICE_MEMORY,
+    .capabilities = PL_CAN_F64 | PL_CAN_F32 | PL_REPEATABLE,
+    .open = pl_gpu_open,
+    .close = pl_gpu_close,
+    .schur = &pl_tuned_schur,
+};
