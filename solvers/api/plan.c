@@ -43,15 +43,19 @@ pl_status pl_plan_create(pl_context *context, pl_family family, pl_plan_builder 
     return status;
 }
 
-pl_status pl_plan_supports(pl_plan *plan, const char *operation, bool present, bool complete,
+pl_status pl_plan_lacks(pl_plan *plan, const char *operation)
+{
+    return pl_fail(plan->context, PL_UNSUPPORTED, "solver '%s' has no %s",
+                   plan->context->solver->name, operation);
+}
+
+pl_status pl_plan_supports(pl_plan *plan, const char *operation, bool complete,
                            pl_precision precision)
 {
     pl_context *context = plan->context;
     const pl_solver *solver = context->solver;
     if (precision != PL_F64 && precision != PL_F32)
         return pl_fail(context, PL_MISUSE, "%d is no precision", (int)precision);
-    if (!present)
-        return pl_fail(context, PL_UNSUPPORTED, "solver '%s' has no %s", solver->name, operation);
     if (!complete)
         return pl_fail(context, PL_MISUSE, "the %s table of solver '%s' lacks a function",
                        operation, solver->name);

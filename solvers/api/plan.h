@@ -45,9 +45,11 @@ typedef pl_status pl_plan_builder(pl_plan *plan, const void *structure);
 pl_status pl_plan_create(pl_context *context, pl_family family, pl_plan_builder *build,
                          const void *structure, pl_plan **plan);
 
-/* For a builder: checks that the solver has the operation, with all the functions that it needs
- * (`complete`), in this precision. */
-pl_status pl_plan_supports(pl_plan *plan, const char *operation, bool present, bool complete,
+/* For a builder: the answer when the solver does not have the operation. */
+pl_status pl_plan_lacks(pl_plan *plan, const char *operation);
+
+/* For a builder: checks that the operation has all its functions, and sets the precision. */
+pl_status pl_plan_supports(pl_plan *plan, const char *operation, bool complete,
                            pl_precision precision);
 
 /* Misuse unless the plan is of one of the families and has reached the stage. */

@@ -18,9 +18,10 @@ static pl_status build(pl_plan *plan, const char *operation, const pl_product_op
 {
     pl_context *context = plan->context;
     pl_sparse_pattern pattern = *given;
-    bool complete =
-        ops && ops->create && ops->set_values && ops->multiply && ops->wait && ops->destroy;
-    PL_API_TRY(pl_plan_supports(plan, operation, ops != NULL, complete, pattern.precision));
+    if (!ops)
+        return pl_plan_lacks(plan, operation);
+    bool complete = ops->create && ops->set_values && ops->multiply && ops->wait && ops->destroy;
+    PL_API_TRY(pl_plan_supports(plan, operation, complete, pattern.precision));
     PL_API_TRY(pl_check_sparse_pattern(context, &pattern));
 
     int64_t entries = pattern.blocks * pattern.block_height * pattern.block_width;

@@ -37,9 +37,11 @@ static pl_status build(pl_plan *plan, const void *structure)
     pl_context *context = plan->context;
     pl_scene_pattern scene = *(const pl_scene_pattern *)structure;
     const pl_schur_ops *ops = context->solver->schur;
-    bool complete = ops && ops->create && ops->set_values && ops->set_damping && ops->solve &&
-                    ops->wait && ops->destroy;
-    PL_API_TRY(pl_plan_supports(plan, "schur", ops != NULL, complete, scene.precision));
+    if (!ops)
+        return pl_plan_lacks(plan, "schur");
+    bool complete = ops->create && ops->set_values && ops->set_damping && ops->solve && ops->wait &&
+                    ops->destroy;
+    PL_API_TRY(pl_plan_supports(plan, "schur", complete, scene.precision));
     PL_API_TRY(check_scene(context, &scene));
     PL_API_TRY(reserve_scene(plan, &scene));
 
