@@ -1,0 +1,11 @@
+#!/usr/bin/env bash
+# The GPU solvers pass the conformance suite, and can be timed.
+# shellcheck source=tests/cli/common.sh
+source "$(dirname "$0")/common.sh"
+need_gpu
+
+expect_exit 0 plumbline check
+expect_text stdout "PASS tuned:"
+expect_text stdout "PASS vendor:"
+expect_exit 0 plumbline bench --suite smoke --out run.json
+expect_json run.json '.context.device.kind == "cuda" and (.benchmarks | length > 0)'
