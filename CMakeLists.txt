@@ -10,6 +10,7 @@ option(PLUMBLINE_CUDA "Build the GPU solvers" ${cuda_found})
 option(PLUMBLINE_HARNESS "Build the plumbline program and the tests" ${PROJECT_IS_TOP_LEVEL})
 option(PLUMBLINE_WERROR "Treat warnings as errors" OFF)
 option(PLUMBLINE_SANITIZE "Build host code with ASan and UBSan" OFF)
+option(PLUMBLINE_STATIC_ARCHIVE "Link libarchive statically, which keeps a bundle small" OFF)
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)

@@ -4,6 +4,13 @@ find_package(PkgConfig REQUIRED)
 pkg_check_modules(Jansson REQUIRED IMPORTED_TARGET jansson)
 pkg_check_modules(Archive REQUIRED IMPORTED_TARGET libarchive)
 pkg_check_modules(Crypto REQUIRED IMPORTED_TARGET libcrypto)
+if(PLUMBLINE_STATIC_ARCHIVE)
+  # The shared library needs libxml2 and 30 MB of Unicode tables, for formats that we never read.
+  find_library(Archive_STATIC libarchive.a HINTS ${Archive_LIBRARY_DIRS} REQUIRED)
+  list(REMOVE_ITEM Archive_STATIC_LIBRARIES archive xml2)
+  set_property(TARGET PkgConfig::Archive
+    PROPERTY INTERFACE_LINK_LIBRARIES ${Archive_STATIC} ${Archive_STATIC_LIBRARIES})
+endif()
 find_package(benchmark REQUIRED)
 find_package(OpenMP REQUIRED COMPONENTS C)
 
