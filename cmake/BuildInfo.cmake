@@ -1,5 +1,7 @@
 # Run with -P: writes what a record says about the build as C macros, if it has changed.
 
+cmake_minimum_required(VERSION 3.22)
+
 set(COMMIT unknown)
 set(DIRTY false)
 if(EXISTS ${SOURCE}/.git)
