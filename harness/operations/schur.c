@@ -309,7 +309,10 @@ static void judge_part(const pl_run *run, pl_schur_part part, pl_verdict *verdic
 {
     const schur *data = run->task->data;
     const pl_schur_answer *answer = &data->answer;
-    double limit = direct_limit(run->task, answer->point_condition);
+    /* The norm magnifies even the rounding of an exact output, by the root of the condition of M.
+     */
+    double limit =
+        direct_limit(run->task, answer->point_condition + sqrt(answer->camera_condition));
     if (part == PL_SCHUR_PRECONDITIONER)
         limit += PRECONDITIONER_ERROR + direct_limit(run->task, answer->camera_condition);
     pl_measure error =
