@@ -1,6 +1,7 @@
 /* Loads the records of files and folders, and orders them by date. */
 #include "results/archive.h"
 
+#include "common/json.h"
 #include "common/memory.h"
 #include "results/context.h"
 
@@ -80,11 +81,9 @@ static bool has_times(const pl_record_view *view)
 
 static bool replaces(const pl_record_view *later, const pl_record_view *earlier)
 {
-    static const char *const selection[] = {"suite", "filter", "files", "shard"};
-    for (int i = 0; i < PL_COUNT(selection); i++)
-        if (!pl_context_agrees(earlier, later, selection[i]))
-            return false;
-    return strcmp(later->device, earlier->device) == 0 && has_times(later) == has_times(earlier);
+    return pl_context_same_cases(earlier, later) && has_times(later) == has_times(earlier) &&
+           strcmp(pl_json_get_text(earlier->context, "filter"),
+                  pl_json_get_text(later->context, "filter")) == 0;
 }
 
 bool pl_archive_is_current(const pl_archive *archive, int64_t place)

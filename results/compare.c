@@ -28,8 +28,7 @@ static void judge_absences(pl_comparison *comparison)
     regex_t filter;
     const char *pattern = pl_json_get_text(new->context, "filter");
     bool filtered = regcomp(&filter, pattern, REG_EXTENDED | REG_NOSUB) == 0;
-    bool same_cases = comparison->same_device && pl_context_agrees(old, new, "suite") &&
-                      pl_context_agrees(old, new, "files") && pl_context_agrees(old, new, "shard");
+    bool same_cases = pl_context_same_cases(old, new);
     for (int64_t i = 0; i < comparison->count; i++) {
         pl_change *change = &comparison->changes[i];
         if (change->new)
@@ -82,8 +81,7 @@ static const char *phase_that_moved(const pl_change *change)
     const json_t *before = json_object_get(change->old->row, "phases"), *time;
     const char *name, *found = "";
     double furthest = 0;
-    json_object_foreach(json_object_get(change->new->row, "phases"), name, time)
-    {
+    json_object_foreach (json_object_get(change->new->row, "phases"), name, time) {
         double moved = json_number_value(time) - pl_json_get_number(before, name);
         moved *= copysign(1, change->change);
         bool outside_headline =

@@ -26,12 +26,10 @@ json_t *pl_context_settings(const pl_record_view *view)
 {
     json_t *settings = json_object(), *value, *member;
     const char *key, *inner;
-    json_object_foreach((json_t *)view->context, key, value)
-    {
+    json_object_foreach ((json_t *)view->context, key, value) {
         if (!json_is_object(value) && !always_differs(key))
             json_object_set_new(settings, key, as_text(value));
-        json_object_foreach(value, inner, member)
-        {
+        json_object_foreach (value, inner, member) {
             char *path = pl_format("%s.%s", key, inner);
             json_object_set_new(settings, path, as_text(member));
             free(path);
@@ -46,8 +44,7 @@ json_t *pl_context_differences(const pl_record_view *old, const pl_record_view *
     json_t *keys = json_copy(before), *differences = json_array(), *unused;
     json_object_update(keys, after);
     const char *key;
-    json_object_foreach(keys, key, unused)
-    {
+    json_object_foreach (keys, key, unused) {
         const char *was = pl_json_get_text(before, key), *is = pl_json_get_text(after, key);
         if (strcmp(was, is) != 0)
             json_array_append_new(differences,
@@ -59,9 +56,14 @@ json_t *pl_context_differences(const pl_record_view *old, const pl_record_view *
     return differences;
 }
 
-bool pl_context_agrees(const pl_record_view *a, const pl_record_view *b, const char *key)
+bool pl_context_same_cases(const pl_record_view *a, const pl_record_view *b)
 {
-    const json_t *first = json_object_get(a->context, key),
-                 *second = json_object_get(b->context, key);
-    return first == second || json_equal(first, second);
+    static const char *const keys[] = {"suite", "problems", "solvers", "shard"};
+    for (int i = 0; i < PL_COUNT(keys); i++) {
+        const json_t *first = json_object_get(a->context, keys[i]);
+        const json_t *second = json_object_get(b->context, keys[i]);
+        if (first != second && !json_equal(first, second))
+            return false;
+    }
+    return strcmp(a->device, b->device) == 0;
 }

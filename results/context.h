@@ -11,7 +11,8 @@ json_t *pl_context_settings(const pl_record_view *view);
 /* A new list of objects with the "key" of a setting and its "old" and "new" values. */
 json_t *pl_context_differences(const pl_record_view *old, const pl_record_view *new);
 
-/* Whether a key of the context is the same in both records, or missing from both. */
-bool pl_context_agrees(const pl_record_view *a, const pl_record_view *b, const char *key);
+/* Whether both runs chose from the same cases on the same kind of device; their filters may differ.
+ */
+bool pl_context_same_cases(const pl_record_view *a, const pl_record_view *b);
 
 #endif

@@ -61,8 +61,7 @@ static void find_worst_measure(pl_result *result)
 {
     const char *name;
     const json_t *metric;
-    json_object_foreach(json_object_get(result->check, "metrics"), name, metric)
-    {
+    json_object_foreach (json_object_get(result->check, "metrics"), name, metric) {
         double value = pl_json_get_number(metric, "value");
         double share = value == 0 ? 0 : value / pl_json_get_number(metric, "limit");
         if (isnan(share))

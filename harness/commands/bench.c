@@ -12,9 +12,14 @@ static pl_exit bench(pl_campaign *campaign)
     pl_error error;
     if (!pl_campaign_open(campaign, PL_TO_BENCH, &error) || !pl_time_cases(campaign, &error))
         return pl_complain(&error);
-    pl_print_times(&campaign->selection);
+    bool saved = pl_campaign_save(campaign, &error);
+    pl_record_view *view = pl_view_create(campaign->record, "this run", &error);
+    if (!view)
+        return pl_complain(&error);
+    pl_print_times(view);
+    pl_view_destroy(view);
     pl_exit code = pl_print_summary(&campaign->selection);
-    return pl_campaign_save(campaign, &error) ? code : pl_complain(&error);
+    return saved ? code : pl_complain(&error);
 }
 
 int pl_bench_command(int argc, char **argv)

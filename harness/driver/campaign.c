@@ -46,6 +46,14 @@ static json_t *describe_plugins(const json_t *solvers)
     return plugins;
 }
 
+static json_t *describe_problems(pl_operands problems)
+{
+    json_t *names = json_array();
+    for (int i = 0; i < problems.count; i++)
+        json_array_append_new(names, pl_json_text(basename(problems.items[i])));
+    return names;
+}
+
 static void describe_selection(const pl_campaign *campaign, json_t *context)
 {
     const pl_selection_options *options = &campaign->options;
@@ -57,6 +65,10 @@ static void describe_selection(const pl_campaign *campaign, json_t *context)
     json_object_set_new(context, "seed", json_integer(options->worker.seed));
     if (campaign->selection.suite)
         json_object_set_new(context, "suite", pl_json_text(basename(campaign->selection.suite)));
+    else
+        json_object_set_new(context, "problems", describe_problems(options->problems));
+    if (options->solvers)
+        json_object_set_new(context, "solvers", pl_json_text(options->solvers));
     if (options->filter)
         json_object_set_new(context, "filter", pl_json_text(options->filter));
     if (campaign->commit) {

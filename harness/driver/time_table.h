@@ -2,9 +2,9 @@
 #ifndef PL_HARNESS_TIME_TABLE_H
 #define PL_HARNESS_TIME_TABLE_H
 
-#include "harness/driver/selection.h"
+#include "results/view.h"
 
-/* One line for each timed case, with its speed-up over the baseline of its group. */
-void pl_print_times(const pl_selection *selection);
+/* One line for each timed case, with its speed-up over the baseline of its problem. */
+void pl_print_times(const pl_record_view *view);
 
 #endif
