@@ -54,7 +54,7 @@ install_packages() {
     say "Installing with ${as_root[*]:+sudo }apt-get (PLUMBLINE_NO_INSTALL=1 prevents it): ${missing[*]}"
     "${as_root[@]}" apt-get -qq update || say "Some package lists could not be refreshed"
     "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
-        apt-get -qq install -y --no-install-recommends "${missing[@]}" >&2 ||
+        apt-get -qq install -y --no-install-recommends "${missing[@]}" >/dev/null ||
         stop 3 "the packages could not be installed"
 }
 
