@@ -69,6 +69,15 @@ bool pl_output_possible(const char *path, pl_error *error)
     return possible;
 }
 
+bool pl_output_spares(const char *path, const char *input, pl_error *error)
+{
+    struct stat to, from;
+    bool same = input && stat(path, &to) == 0 && stat(input, &from) == 0 && S_ISREG(to.st_mode) &&
+                to.st_dev == from.st_dev && to.st_ino == from.st_ino;
+    return !same ||
+           pl_raise(error, PL_EXIT_USAGE, "%s: this is also an input; write to another file", path);
+}
+
 bool pl_make_folder(const char *path, pl_error *error)
 {
     char *prefix = pl_format("%s/", path);

@@ -22,6 +22,9 @@ void pl_output_abandon(pl_output *output);
 /* Whether `path` could be written, so that a long run can fail before it starts. */
 bool pl_output_possible(const char *path, pl_error *error);
 
+/* Whether writing `path` would leave the file `input` alone. `input` may be NULL. */
+bool pl_output_spares(const char *path, const char *input, pl_error *error);
+
 /* Like mkdir -p. */
 bool pl_make_folder(const char *path, pl_error *error);
 

@@ -8,6 +8,9 @@
 #include <math.h>
 #include <stdio.h>
 
+static const char usage[] = "usage: plumbline info [FILE] [options]\n\n"
+                            "Describes a problem file or, with none, this machine.";
+
 static json_t *describe_matrix(const pl_problem *problem)
 {
     bool dense = problem->kind == PL_DENSE_MATRIX;
@@ -89,7 +92,7 @@ int pl_info_command(int argc, char **argv)
         {0},
     };
     const pl_option *const tables[] = {options, NULL};
-    pl_operands files = pl_parse_options(argc, argv, "plumbline info [FILE] [--json]", tables);
+    pl_operands files = pl_parse_options(argc, argv, usage, tables);
 
     pl_error error = {0};
     json_t *facts = NULL;

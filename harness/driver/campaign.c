@@ -78,10 +78,20 @@ static void describe_selection(const pl_campaign *campaign, json_t *context)
     }
 }
 
+static bool may_write(const char *path, const pl_selection_options *options, pl_error *error)
+{
+    bool spared = pl_output_spares(path, options->suite, error);
+    for (int i = 0; spared && i < options->problems.count; i++)
+        spared = pl_output_spares(path, options->problems.items[i], error);
+    for (int64_t i = 0; spared && i < options->worker.plugins.count; i++)
+        spared = pl_output_spares(path, options->worker.plugins.items[i], error);
+    return spared && pl_output_possible(path, error);
+}
+
 bool pl_campaign_open(pl_campaign *campaign, pl_purpose purpose, pl_error *error)
 {
     campaign->progress = pl_progress_start();
-    if ((campaign->out && !pl_output_possible(campaign->out, error)) ||
+    if ((campaign->out && !may_write(campaign->out, &campaign->options, error)) ||
         !(campaign->link = pl_link_start(&campaign->options.worker, error)) ||
         !pl_select(&campaign->selection, &campaign->options, purpose, campaign->link, error))
         return false;

@@ -1,0 +1,39 @@
+#!/usr/bin/env bash
+# Bad input is exit 2 with its place and cause, and no file is harmed.
+source "$(dirname "$0")/common.sh"
+
+printf '%s\n' '%%MatrixMarket matrix coordinate real general' '2 2 2' '1 1 1' '2 2 4' >good.mtx
+sed '4s/^2/3/' good.mtx >range.mtx
+head -n 3 good.mtx >short.mtx
+gzip <good.mtx | head -c 50 >cut.mtx.gz
+cp good.mtx kept.mtx
+echo earlier >run.json
+
+# refused MESSAGE ARGUMENT...
+refused() {
+    local command
+    for command in check bench; do
+        expect_exit 2 plumbline "$command" --device cpu --out run.json "${@:2}"
+        expect_text stderr "$1"
+        [[ $(<run.json) == earlier ]] || fail "$command harmed the earlier record"
+    done
+}
+
+refused "range.mtx:4: row index 3 is out of range" good.mtx range.mtx
+refused "short.mtx:3: the file ends after 1 of the 2 entries" short.mtx
+refused "damaged or cut off" cut.mtx.gz
+refused "absent.mtx: No such file" absent.mtx
+refused "unknown option '--devise'" good.mtx --devise
+refused "this is also an input" good.mtx --out ./good.mtx
+cmp good.mtx kept.mtx
+
+# A header's claim takes no memory. ASan cannot start under a cap on the address space.
+capped() (
+    ulimit -v 2097152
+    OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 plumbline "$@"
+)
+if capped --version &>/dev/null; then
+    printf '%s\n' '250000000 250000000 2000000000' '0 0 1 1' >claim.txt
+    expect_exit 2 capped info claim.txt
+    expect_text stderr "claim.txt:2: the file ends after 1 of"
+fi
