@@ -66,30 +66,31 @@ static __global__ void write_step(pl_schur_system system, const double *solution
     if (i != 0 && isfinite(value))
         return;
 
-    const pl_pcg_progress &progress = scalars->progress;
-    pl_status status = *system.fault != PL_OK ? (pl_status)*system.fault : progress.status;
+    pl_status status = (pl_status)*system.fault;
+    if (status == PL_OK && scalars)
+        status = scalars->progress.status;
     if (i == 0) {
-        report->outcome.iterations = progress.iterations;
-        report->outcome.residual = progress.residual;
+        report->outcome.iterations = scalars ? scalars->progress.iterations : 0;
+        report->outcome.residual = scalars ? scalars->progress.residual : NAN;
     }
     if (status != PL_OK || !isfinite(value))
         pl_report_failure(report, status != PL_OK ? status : PL_NOT_FINITE);
 }
 
-pl_status pl_schur_step_finish(pl_schur_step *step, void *out)
+pl_status pl_schur_step_finish(pl_schur_step *step, bool direct, void *out)
 {
     const pl_gpu_pcg &pcg = step->pcg;
     int64_t entries = pcg.size + (int64_t)step->system.index.points * PL_POINT_SIZE;
     PL_GPU_TRY(step->method.move_points(step, pcg.solution));
     return pl_launch_each(step->context, write_step, max(entries, (int64_t)1), step->system,
-                          pcg.solution, pcg.scalars, out, step->report);
+                          pcg.solution, direct ? nullptr : pcg.scalars, out, step->report);
 }
 
 pl_status pl_schur_step_solve(void *self, const pl_pcg_options *options, void *out)
 {
     pl_schur_step *step = static_cast<pl_schur_step *>(self);
     PL_GPU_TRY(pl_gpu_pcg_solve(step->context, &step->pcg, options, step->system.rhs));
-    return pl_schur_step_finish(step, out);
+    return pl_schur_step_finish(step, false, out);
 }
 
 static __global__ void convert(int64_t count, pl_precision from, const void *in, pl_precision to,

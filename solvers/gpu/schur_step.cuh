@@ -25,8 +25,9 @@ struct pl_schur_step {
 pl_status pl_schur_step_create(pl_context *context, const pl_scene_pattern *pattern,
                                pl_schur_method method, size_t bytes, void **self);
 
-/* Back-substitutes pcg.solution, writes the caller's step and reports how pcg.scalars ended. */
-pl_status pl_schur_step_finish(pl_schur_step *step, void *out);
+/* Back-substitutes pcg.solution, writes the caller's step and reports the outcome: that of PCG,
+ * unless a direct method found the solution. */
+pl_status pl_schur_step_finish(pl_schur_step *step, bool direct, void *out);
 
 /* These fit pl_schur_ops. */
 pl_status pl_schur_step_set_values(void *self, const pl_scene_values *values);

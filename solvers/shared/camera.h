@@ -153,4 +153,12 @@ PL_GENERIC void pl_camera_linearize(const real *frame, const real point[3], cons
     }
 }
 
+PL_GENERIC void pl_camera_jacobian(const real *frame, const real point[3], real by_camera[18],
+                                   real by_point[6])
+{
+    const real any_pixel[2] = {0, 0};
+    real residual[2];
+    pl_camera_linearize(frame, point, any_pixel, residual, by_camera, by_point);
+}
+
 #endif
