@@ -76,7 +76,7 @@ configure() {
     if has ccache; then
         set -- -DCMAKE_{C,CXX,CUDA}_COMPILER_LAUNCHER=ccache "$@"
     fi
-    if ! log=$(cmake -S "$ROOT" -B "$folder" "$@" 2>&1); then
+    if ! log=$(cmake -S "$ROOT" -B "$folder" -DCMAKE_RULE_MESSAGES=OFF "$@" 2>&1); then
         echo "$log" >&2
         stop 3 "CMake could not configure $folder"
     fi

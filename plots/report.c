@@ -43,8 +43,7 @@ static void write_context(const pl_record_view *view, FILE *page)
     pl_text_table table = pl_table_start("ll", headings);
     json_t *settings = pl_context_settings(view), *value;
     const char *key;
-    json_object_foreach(settings, key, value)
-    {
+    json_object_foreach (settings, key, value) {
         pl_table_cell(&table, "%s", key);
         pl_table_cell(&table, "%s", json_string_value(value));
     }
