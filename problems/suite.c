@@ -67,7 +67,7 @@ static const char *builtin_text(const char *name)
     return text;
 }
 
-/* The path of a file beside the suite if there is one, else `path` itself, as a new string. */
+/* The full path of a file beside the suite or in the working folder, else `path`; a new string. */
 static char *resolve(const suite_reader *reader, const char *path)
 {
     if (reader->path && path[0] != '/') {
@@ -77,7 +77,11 @@ static char *resolve(const suite_reader *reader, const char *path)
             return beside;
         free(beside);
     }
-    return pl_format("%s", path);
+    char *here = builtin_text(reader->name) ? NULL : get_current_dir_name();
+    bool is_here = here && path[0] != '/' && access(path, F_OK) == 0;
+    char *found = is_here ? pl_format("%s/%s", here, path) : pl_format("%s", path);
+    free(here);
+    return found;
 }
 
 static bool read_include(const suite_reader *reader, const pl_suite_line *line, pl_error *error)
@@ -120,7 +124,11 @@ static bool read_cases(const suite_reader *reader, const pl_suite_line *line, co
         free(source.source);
         source.source = path;
     }
+    int64_t first = reader->suite->count;
     bool ok = pl_suite_line_expand(line, &source, origin, reader->suite, error);
+    bool built_in = builtin_text(reader->name) != NULL;
+    for (int64_t i = first; i < reader->suite->count; i++)
+        reader->suite->entries[i].built_in = built_in;
     pl_spec_free(&source);
     return ok;
 }

@@ -16,7 +16,8 @@ typedef struct pl_suite_entry {
     char operation[PL_PARAMETER_SIZE];
     pl_precision precision;
     pl_spec spec;
-    char *origin; /* "file:line", for messages */
+    char *origin;  /* "file:line", for messages */
+    bool built_in; /* so that its file may be missing through no fault of the user's */
 } pl_suite_entry;
 
 typedef struct pl_suite {
@@ -25,8 +26,8 @@ typedef struct pl_suite {
     int max_jobs; /* 0 if there is no cap */
 } pl_suite;
 
-/* Appends a built-in suite, or a file. A problem file that lies beside a suite file is given by
- * its full path. Operations and parameters are not validated here. */
+/* Appends a built-in suite, or a file. A problem file that lies beside a suite file, or in the
+ * working folder, is given by its full path. Operations and parameters are not validated here. */
 bool pl_suite_load(const char *name_or_path, pl_suite *suite, pl_error *error);
 
 /* Appends one entry, with copies of its arguments. */

@@ -133,12 +133,27 @@ static void add_group(const selector *from, const pl_suite_entry *entry, const c
     selection->case_count += group.count;
 }
 
+/* In a user's own suite, a mistyped name must not turn into a skip and a green run. */
+static bool check_source(const pl_selection *selection, const pl_suite_entry *entry,
+                         pl_error *error)
+{
+    if (!selection->suite || !entry->spec.is_file || entry->built_in)
+        return true;
+    char *path = pl_problem_locate(entry->spec.source);
+    bool found = path != NULL;
+    free(path);
+    return found || pl_raise(error, PL_EXIT_USAGE,
+                             "'%s' is neither a family (see 'plumbline list --parameters') nor a "
+                             "file beside the suite or under $PLUMBLINE_DATA",
+                             entry->spec.source);
+}
+
 static bool add_entry(const selector *from, const pl_suite_entry *entry, pl_error *error)
 {
     const pl_operation *operation = pl_find_operation(entry->operation);
     if (!operation)
         return pl_raise(error, PL_EXIT_USAGE, "there is no operation '%s'", entry->operation);
-    if (!validate(&entry->spec, operation, error))
+    if (!check_source(from->selection, entry, error) || !validate(&entry->spec, operation, error))
         return false;
     char *problem = pl_spec_name(&entry->spec);
     char *key = pl_format("%s/%d/%s", entry->operation, entry->precision, problem);

@@ -18,12 +18,12 @@ const pl_parameter pl_trial_parameters[] = {
     {0},
 };
 
-/* Multiplies the task's values by a factor, where the solver sees them. */
+/* Multiplies the task's values and inputs by a factor, where the solver sees them. */
 static void write_values(pl_trial *trial, double factor)
 {
     const pl_task *task = trial->run.task;
     for (int i = 0; i < PL_MAX_ARRAYS; i++)
-        if (task->arrays[i].data && task->arrays[i].role == PL_VALUES) {
+        if (task->arrays[i].role == PL_VALUES || task->arrays[i].role == PL_INPUT) {
             void *image = pl_image_create(&task->arrays[i], task->precision, factor);
             pl_trial_write(trial, i, image);
             free(image);
@@ -67,22 +67,27 @@ static void run_once(pl_trial *trial)
     pl_trial_run(trial);
 }
 
+/* Values are set once for many solves, so a solve must not use them up. */
+static void solve_again(pl_trial *trial)
+{
+    pl_trial_reset_outputs(trial);
+    pl_trial_wait(trial, pl_trial_step(trial, "solve", trial->run.task->operation->solve));
+}
+
 /* Only a run that left an answer has bits to repeat. */
 static void read_outputs(pl_trial *trial, void *images[PL_MAX_ARRAYS])
 {
     for (int i = 0; i < PL_MAX_ARRAYS; i++) {
-        const pl_array *array = &trial->run.task->arrays[i];
-        bool written = array->name && (array->role == PL_OUTPUT || array->role == PL_UPDATED);
+        bool written = pl_array_is_written(&trial->run.task->arrays[i]);
         images[i] = written && trial->run.status == PL_OK ? pl_trial_read(trial, i) : NULL;
     }
 }
 
 /* A solver that promises the same bits is held to them; any other is judged afresh. */
-static void repeat(pl_trial *trial, void *const first[PL_MAX_ARRAYS], pl_verdict *verdict)
+static void judge_repeat(pl_trial *trial, pl_status first_status, void *const first[PL_MAX_ARRAYS],
+                         pl_verdict *verdict)
 {
     const pl_task *task = trial->run.task;
-    pl_status first_status = trial->run.status;
-    run_once(trial);
     if (!(trial->seat->solver->capabilities & PL_REPEATABLE)) {
         pl_judge_run(trial, verdict);
         return;
@@ -109,8 +114,15 @@ static void exercise(pl_trial *trial, int64_t runs, pl_verdict *verdict)
     void *first[PL_MAX_ARRAYS];
     read_outputs(trial, first);
     pl_judge_run(trial, verdict);
-    for (int64_t run = 1; run < runs && pl_verdict_is(verdict, "pass"); run++)
-        repeat(trial, first, verdict);
+    pl_status first_status = trial->run.status;
+    if (runs > 1 && first_status == PL_OK && pl_verdict_is(verdict, "pass")) {
+        solve_again(trial);
+        judge_repeat(trial, first_status, first, verdict);
+    }
+    for (int64_t run = 1; run < runs && pl_verdict_is(verdict, "pass"); run++) {
+        run_once(trial);
+        judge_repeat(trial, first_status, first, verdict);
+    }
     for (int i = 0; i < PL_MAX_ARRAYS; i++)
         free(first[i]);
     if (trial->workspace.allocations != allocations)

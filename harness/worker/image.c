@@ -16,6 +16,11 @@ size_t pl_array_bytes(const pl_array *array, pl_precision precision)
            pl_array_element_size(array, precision);
 }
 
+bool pl_array_is_written(const pl_array *array)
+{
+    return array->role == PL_OUTPUT || array->role == PL_UPDATED;
+}
+
 bool pl_array_is_image(const pl_array *array, pl_precision precision)
 {
     return array->role == PL_PATTERN || (precision == PL_F64 && array->padding == 0);

@@ -7,6 +7,9 @@
 size_t pl_array_element_size(const pl_array *array, pl_precision precision);
 size_t pl_array_bytes(const pl_array *array, pl_precision precision);
 
+/* Whether a solve writes it. */
+bool pl_array_is_written(const pl_array *array);
+
 /* Whether the array's own data already is its image. */
 bool pl_array_is_image(const pl_array *array, pl_precision precision);
 

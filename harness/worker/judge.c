@@ -49,16 +49,11 @@ static int64_t first_change(pl_trial *trial, int index)
     return byte < 0 ? -1 : byte / size;
 }
 
-static bool is_written(const pl_array *array)
-{
-    return array->role == PL_OUTPUT || array->role == PL_UPDATED;
-}
-
 void pl_judge_nothing_written(pl_trial *trial, pl_verdict *verdict)
 {
     for (int i = 0; i < PL_MAX_ARRAYS; i++) {
         const pl_array *array = &trial->run.task->arrays[i];
-        if (array->name && is_written(array) && first_change(trial, i) >= 0)
+        if (pl_array_is_written(array) && first_change(trial, i) >= 0)
             pl_verdict_fail(verdict, "a refused call wrote to %s", array->name);
     }
 }
@@ -84,7 +79,7 @@ static void inspect_inputs(pl_trial *trial, pl_verdict *verdict)
 {
     for (int i = 0; i < PL_MAX_ARRAYS; i++) {
         const pl_array *array = &trial->run.task->arrays[i];
-        if (!array->name || is_written(array) || array->role == PL_PROBED)
+        if (!array->name || pl_array_is_written(array) || array->role == PL_PROBED)
             continue;
         int64_t changed = -1;
         if (array->may_overwrite)
@@ -116,12 +111,14 @@ static void measure(pl_trial *trial, pl_verdict *verdict)
     pl_run *run = &trial->run;
     const pl_task *task = run->task;
     for (int i = 0; i < PL_MAX_ARRAYS; i++)
-        if (task->arrays[i].name && is_written(&task->arrays[i]))
+        if (pl_array_is_written(&task->arrays[i]))
             run->result[i] = inspect_written(trial, i, true, verdict);
     if (run->status == PL_OK && task->operation->probe)
         probe(trial, verdict);
     if (trial->fault == PL_OK)
         task->operation->judge(run, verdict);
+    if (run->status == PL_OK && trial->fault == PL_OK && !json_object_get(verdict, "metrics"))
+        pl_verdict_error(verdict, "nothing was measured, so nothing could fail");
     for (int i = 0; i < PL_MAX_ARRAYS; i++) {
         free(run->result[i]);
         run->result[i] = NULL;
@@ -136,5 +133,7 @@ void pl_judge_run(pl_trial *trial, pl_verdict *verdict)
         pl_judge_nothing_written(trial, verdict);
     else if (trial->run.status == trial->run.task->expected)
         measure(trial, verdict);
+    else if (trial->run.task->expected == PL_OK)
+        json_object_set_new(verdict, "refused", json_string(pl_status_name(trial->run.status)));
     inspect_inputs(trial, verdict);
 }

@@ -130,7 +130,8 @@ pl_trial *pl_sampler_load(const pl_prepared *prepared, pl_seat *seat, pl_verdict
     bool built = trial->run.status == PL_OK;
     if (built)
         warm_up(trial, phases);
-    if (pl_judge_status(trial, verdict) && built) {
+    /* A refusal may pass, but its time says nothing about solving the problem. */
+    if (pl_judge_status(trial, verdict) && built && trial->run.status == prepared->task.expected) {
         *timing = describe(trial, phases);
     } else {
         pl_trial_destroy(trial, verdict);

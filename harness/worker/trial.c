@@ -92,14 +92,25 @@ void pl_trial_enter(pl_trial *trial)
     trial->run.context->allocator = pl_guard_allocator(&trial->workspace);
 }
 
+static void restore(pl_trial *trial, int array)
+{
+    const void *pristine = trial->pristine[array];
+    pl_trial_write(trial, array, pristine ? pristine : trial->prepared->image[array]);
+}
+
+void pl_trial_reset_outputs(pl_trial *trial)
+{
+    for (int i = 0; i < PL_MAX_ARRAYS; i++)
+        if (pl_array_is_written(&trial->run.task->arrays[i]))
+            restore(trial, i);
+}
+
 void pl_trial_reset(pl_trial *trial)
 {
-    for (int i = 0; i < PL_MAX_ARRAYS; i++) {
-        const pl_array *array = &trial->run.task->arrays[i];
-        if (array->name && (is_restored(array) || array->role == PL_OUTPUT))
-            pl_trial_write(trial, i,
-                           trial->pristine[i] ? trial->pristine[i] : trial->prepared->image[i]);
-    }
+    for (int i = 0; i < PL_MAX_ARRAYS; i++)
+        if (trial->run.task->arrays[i].may_overwrite)
+            restore(trial, i);
+    pl_trial_reset_outputs(trial);
 }
 
 pl_status pl_trial_step(pl_trial *trial, const char *name, pl_status (*step)(pl_run *run))

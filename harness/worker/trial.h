@@ -33,6 +33,9 @@ void *pl_trial_read(pl_trial *trial, int array);
 /* Restores what a run overwrites, and poisons the outputs. */
 void pl_trial_reset(pl_trial *trial);
 
+/* The same, but leaves the values alone, since they may hold the solver's factors. */
+void pl_trial_reset_outputs(pl_trial *trial);
+
 /* Runs one of the operation's steps inside a profiler range. */
 pl_status pl_trial_step(pl_trial *trial, const char *name, pl_status (*step)(pl_run *run));
 
