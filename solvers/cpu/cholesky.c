@@ -1,11 +1,10 @@
 /* Dense Cholesky on LAPACK. A is scaled by powers of two to a diagonal near 1, which changes no
  * rounding but keeps the factorisation clear of under- and overflow. */
 #include "solvers/cpu/cpu.h"
+#include "solvers/cpu/dense_factor.h"
 #include "solvers/cpu/object.h"
 #include "solvers/shared/reals.h"
 
-#include <cblas.h>
-#include <lapacke.h>
 #include <math.h>
 
 /* Below this size one thread copies the matrix before the others have woken. */
@@ -53,40 +52,15 @@ static bool load_scaled(cholesky *solver, const void *a, int64_t lda)
     return finite;
 }
 
-/* The first bad pivot, from 1, or 0. LAPACK may let one pass that has overflowed into NaN. */
-static int factor_in_place(cholesky *solver)
-{
-    int n = solver->n;
-    int pivot = n > 0 ? LAPACKE_dpotrf_work(LAPACK_COL_MAJOR, 'L', n, solver->factor, n) : 0;
-    int done = pivot > 0 ? pivot - 1 : n;
-    for (int j = 0; j < done; j++)
-        if (!isfinite(solver->factor[(int64_t)j * n + j]))
-            return j + 1;
-    return pivot;
-}
-
 static pl_status factorize(void *self, void *a, int64_t lda)
 {
     cholesky *solver = self;
     solver->factored = false;
     if (!load_scaled(solver, a, lda))
         return pl_cpu_report(&solver->object, PL_NOT_FINITE, 0);
-    int pivot = factor_in_place(solver);
+    int pivot = pl_dense_factor(solver->n, solver->factor);
     solver->factored = pivot == 0;
     return pl_cpu_report(&solver->object, pivot ? PL_NOT_POSITIVE_DEFINITE : PL_OK, pivot);
-}
-
-static void substitute(cholesky *solver, int count)
-{
-    int n = solver->n;
-    const double *l = solver->factor;
-    if (count > 1) {
-        LAPACKE_dpotrs_work(LAPACK_COL_MAJOR, 'L', n, count, l, n, solver->columns, n);
-        return;
-    }
-    /* dpotrs would first repack the whole factor. */
-    cblas_dtrsv(CblasColMajor, CblasLower, CblasNoTrans, CblasNonUnit, n, l, n, solver->columns, 1);
-    cblas_dtrsv(CblasColMajor, CblasLower, CblasTrans, CblasNonUnit, n, l, n, solver->columns, 1);
 }
 
 static void scale_columns(cholesky *solver, int64_t count)
@@ -107,7 +81,7 @@ static pl_status solve(void *self, int64_t count, const void *b, int64_t ldb, vo
     for (int64_t k = 0; k < count; k++)
         finite &= pl_widen_reals(precision, b, k * ldb, n, solver->columns + k * n);
     scale_columns(solver, count);
-    substitute(solver, (int)count);
+    pl_dense_substitute(solver->n, solver->factor, (int)count, solver->columns);
     scale_columns(solver, count);
     for (int64_t k = 0; k < count; k++)
         finite &= pl_narrow_reals(precision, solver->columns + k * n, n, x, k * ldx);

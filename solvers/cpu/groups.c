@@ -18,6 +18,13 @@ void pl_group_by_key(const int32_t *items, int64_t count, const int32_t *key, in
     }
 }
 
+void pl_list_keys(const int32_t *start, int64_t keys, int32_t *key)
+{
+    for (int32_t k = 0; k < keys; k++)
+        for (int32_t place = start[k]; place < start[k + 1]; place++)
+            key[place] = k;
+}
+
 /* An item and a group each count as one unit of work. */
 int64_t pl_first_group(const int32_t *start, int64_t groups, int64_t part, int64_t parts)
 {

@@ -1,4 +1,5 @@
 /* Products with a scene's reduced system, in one pass over the stored Jacobian. */
+#include "solvers/cpu/camera_row.h"
 #include "solvers/cpu/scene_system.h"
 
 enum {
@@ -23,10 +24,7 @@ PL_CPU_INLINE void pixel_at(const pl_scene_system *system, pixel_vector w, int64
             continue;
         const double *row = system->rows[i].by_camera + k * PL_CAMERA_SIZE;
         const double *v = w.cameras + (int64_t)system->camera[i] * PL_CAMERA_SIZE;
-        double lanes[4];
-        for (int j = 0; j < 4; j++)
-            lanes[j] = row[j] * v[j] + row[4 + j] * v[4 + j];
-        out[k] += (lanes[0] + lanes[2]) + (lanes[1] + lanes[3]) + row[8] * v[8];
+        out[k] += pl_row_dot(row, v);
     }
 }
 
@@ -68,9 +66,7 @@ PL_CPU_INLINE void reduce(const pl_scene_system *system, pixel_vector w, int64_t
                 for (int j = 0; j < PL_POINT_SIZE; j++)
                     pixel[k] -= rows->by_point[k * PL_POINT_SIZE + j] * moved[j];
             double *sum = sums + (int64_t)system->camera[i] * PL_CAMERA_SIZE;
-            for (int j = 0; j < PL_CAMERA_SIZE; j++)
-                sum[j] +=
-                    rows->by_camera[j] * pixel[0] + rows->by_camera[PL_CAMERA_SIZE + j] * pixel[1];
+            pl_row_add_pair(rows->by_camera, pixel[0], pixel[1], sum);
         }
     }
 }

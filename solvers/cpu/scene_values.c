@@ -1,4 +1,5 @@
 /* New values and new damping for a scene's system. */
+#include "solvers/cpu/camera_row.h"
 #include "solvers/cpu/scene_system.h"
 #include "solvers/shared/camera.h"
 #include "solvers/shared/reals.h"
@@ -85,17 +86,13 @@ PL_CPU_INLINE pl_status factor_point(pl_scene_system *system, pl_damping damping
 PL_CPU_INLINE void add_coupling(const pl_observation_rows *rows, const double *factor,
                                 double *restrict coupling)
 {
-    PL_UNROLL
-    for (int k = 0; k < PL_PIXEL_SIZE; k++) {
-        double whitened[PL_POINT_SIZE];
-        memcpy(whitened, rows->by_point + k * PL_POINT_SIZE, sizeof whitened);
-        pl_block_lower_times(PL_POINT_SIZE, factor, whitened);
-        PL_UNROLL
-        for (int i = 0; i < PL_POINT_SIZE; i++)
-            for (int j = 0; j < PL_CAMERA_SIZE; j++)
-                coupling[i * PL_CAMERA_SIZE + j] +=
-                    whitened[i] * rows->by_camera[k * PL_CAMERA_SIZE + j];
-    }
+    double whitened[PL_PIXEL_SIZE][PL_POINT_SIZE];
+    memcpy(whitened, rows->by_point, sizeof whitened);
+    for (int k = 0; k < PL_PIXEL_SIZE; k++)
+        pl_block_lower_times(PL_POINT_SIZE, factor, whitened[k]);
+    for (int i = 0; i < PL_POINT_SIZE; i++)
+        pl_row_add_pair(rows->by_camera, whitened[0][i], whitened[1][i],
+                        coupling + i * PL_CAMERA_SIZE);
 }
 
 /* Sums the diagonal blocks of F'E C^-1 E'F. A camera's repeated sightings of a point are adjacent,

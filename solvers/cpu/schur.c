@@ -1,12 +1,14 @@
-/* The Schur step of the cpu solver: conjugate gradients on a scene's reduced system. */
+/* The Schur step of the cpu solver: conjugate gradients on a scene's reduced system. With few
+ * cameras the preconditioner is that system's own factor, and one iteration is usually enough. */
 #include "solvers/cpu/cpu.h"
-#include "solvers/cpu/scene_system.h"
+#include "solvers/cpu/scene_complement.h"
 #include "solvers/shared/host_pcg.h"
 #include "solvers/shared/reals.h"
 
 typedef struct schur {
     pl_cpu_object object;
     pl_scene_system system;
+    pl_scene_complement complement;
     pl_pcg_system pcg;
     int64_t unknowns;
     double *right_side, *step;
@@ -31,7 +33,10 @@ static pl_status create(pl_context *context, const pl_scene_pattern *pattern, vo
         .block_jacobi = {pl_scene_system_precondition, &solver->system},
         .work = pl_cpu_doubles(&solver->object, reduced * PL_PCG_WORK_VECTORS),
     };
-    return pl_scene_system_create(&solver->object, pattern, &solver->system);
+    pl_status status = pl_scene_system_create(&solver->object, pattern, &solver->system);
+    if (status != PL_OK)
+        return status;
+    return pl_scene_complement_create(&solver->object, &solver->system, &solver->complement);
 }
 
 static pl_status set_values(void *self, const pl_scene_values *values)
@@ -50,12 +55,21 @@ static pl_status set_damping(void *self, pl_damping damping)
     return pl_cpu_report(&solver->object, solver->readiness, solver->pivot);
 }
 
+static pl_linear_map choose_preconditioner(schur *solver, const pl_pcg_options *options)
+{
+    if (options->preconditioner == PL_PRECONDITION_AUTO && solver->complement.matrix &&
+        pl_scene_complement_factor(&solver->complement, &solver->system))
+        return (pl_linear_map){pl_scene_complement_solve, &solver->complement};
+    return (pl_linear_map){NULL, NULL};
+}
+
 static pl_status solve(void *self, const pl_pcg_options *options, void *step)
 {
     schur *solver = self;
     if (solver->readiness != PL_OK)
         return pl_cpu_report(&solver->object, solver->readiness, solver->pivot);
     pl_outcome outcome = {0};
+    solver->pcg.preconditioner = choose_preconditioner(solver, options);
     pl_scene_system_right_side(&solver->system, solver->right_side);
     pl_status status =
         pl_host_pcg(&solver->pcg, options, solver->right_side, solver->step, &outcome);

@@ -108,10 +108,7 @@ pl_status pl_transpose_pattern(pl_cpu_object *object, const pl_sparse_pattern *o
         return object->workspace.status;
 
     pl_group_by_key(NULL, blocks, original->column, original->block_cols, start, source);
-    for (int32_t row = 0; row < original->block_rows; row++)
-        for (int32_t block = original->row_start[row]; block < original->row_start[row + 1];
-             block++)
-            row_of[block] = row;
+    pl_list_keys(original->row_start, original->block_rows, row_of);
 #pragma omp parallel for if (blocks >= PARALLEL_ENTRIES)
     for (int64_t block = 0; block < blocks; block++)
         column[block] = row_of[source[block]];
