@@ -189,12 +189,11 @@ bool pl_problem_is_symmetric(const pl_problem *problem)
     return problem->kind == PL_SPARSE_MATRIX && sparse_is_symmetric(&problem->sparse);
 }
 
-static bool is_extension(const char *text)
+static bool is_compression(const char *extension)
 {
-    static const char *const known[] = {"bal", "bz2", "dat", "g2o", "gz",  "mm", "mtx",
-                                        "tar", "tgz", "txt", "xz",  "zip", "zst"};
+    static const char *const known[] = {".bz2", ".gz", ".xz", ".zip", ".zst"};
     for (int64_t i = 0; i < PL_COUNT(known); i++)
-        if (strcasecmp(text, known[i]) == 0)
+        if (strcasecmp(extension, known[i]) == 0)
             return true;
     return false;
 }
@@ -202,9 +201,11 @@ static bool is_extension(const char *text)
 char *pl_file_stem(const char *path)
 {
     char *stem = pl_format("%s", basename(path));
-    char *dot = strrchr(stem, '.');
-    for (; dot && dot > stem && is_extension(dot + 1); dot = strrchr(stem, '.'))
+    bool more = true;
+    for (char *dot = strrchr(stem, '.'); more && dot && dot > stem; dot = strrchr(stem, '.')) {
+        more = is_compression(dot);
         *dot = '\0';
+    }
     return stem;
 }
 

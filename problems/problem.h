@@ -35,7 +35,8 @@ typedef struct pl_problem {
  * tells which. NAME_rhs1.mtx or NAME_b.mtx beside a matrix is read as its right-hand side. */
 pl_problem *pl_problem_read(const char *path, pl_error *error);
 
-/* A file's name without its folders and its extensions, as a new string. */
+/* A file's name without its folders, its compressor's extension and its format's, as a new string:
+ * "data/run.2.mtx.gz" gives "run.2". */
 char *pl_file_stem(const char *path);
 
 /* The folder of real problems, as a new string: $PLUMBLINE_DATA, else in the user's cache. */

@@ -156,22 +156,9 @@ static char *with_parameters(char *text, const pl_spec *spec)
     return text;
 }
 
-/* Drops the folders, a compressor's extension and the format's: "run.2.mtx.gz" gives "run.2". */
-static char *file_stem(const char *path)
-{
-    const char *slash = strrchr(path, '/');
-    char *stem = pl_format("%s", slash ? slash + 1 : path);
-    for (char *dot = strrchr(stem, '.'); dot && dot != stem; dot = strrchr(stem, '.')) {
-        *dot = '\0';
-        if (!is_one_of(dot + 1, "gz|bz2|xz|zst|zip"))
-            break;
-    }
-    return stem;
-}
-
 char *pl_spec_name(const pl_spec *spec)
 {
-    char *source = spec->is_file ? file_stem(spec->source) : pl_format("%s", spec->source);
+    char *source = spec->is_file ? pl_file_stem(spec->source) : pl_format("%s", spec->source);
     return with_parameters(source, spec);
 }
 
