@@ -44,6 +44,7 @@ pl_status pl_gpu_open(pl_context *context)
         {&gpu->processors, cudaDevAttrMultiProcessorCount},
         {&gpu->max_shared_bytes, cudaDevAttrMaxSharedMemoryPerBlockOptin},
         {&gpu->cache_bytes, cudaDevAttrL2CacheSize},
+        {&gpu->fp64_slowdown, cudaDevAttrSingleToDoublePrecisionPerfRatio},
     };
     PL_CUDA_TRY(context, cudaGetDevice(&device));
     for (size_t i = 0; i < sizeof queries / sizeof *queries; i++)
