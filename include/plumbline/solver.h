@@ -16,6 +16,7 @@
 #ifndef PLUMBLINE_SOLVER_H
 #define PLUMBLINE_SOLVER_H
 
+#include <plumbline/nonlinear.h>
 #include <plumbline/status.h>
 #include <plumbline/views.h>
 
@@ -99,6 +100,10 @@ typedef struct pl_solver {
     const pl_dense_ops *cholesky, *qr;
     const pl_product_ops *spmv, *spmv_t;
     const pl_schur_ops *schur;
+
+    /* All in one call, from host arrays, whatever the solver's kind of memory; see pl_optimize. */
+    pl_status (*optimize)(pl_context *context, const pl_nonlinear *problem,
+                          const pl_optimize_options *options, pl_summary *summary);
 } pl_solver;
 
 /* The one function that a plug-in exports. */

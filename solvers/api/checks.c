@@ -33,12 +33,12 @@ static bool any_out_of_range(const int32_t *indices, int64_t count, uint32_t lim
     return found;
 }
 
-pl_status pl_check_indices(pl_context *context, const char *name, const int32_t *indices,
-                           int64_t count, int64_t limit)
+pl_status pl_check_host_indices(pl_context *context, const char *name, const int32_t *indices,
+                                int64_t count, int64_t limit)
 {
     if (!indices && count > 0)
         return pl_fail(context, PL_MISUSE, "%s is NULL", name);
-    if (count == 0 || !is_readable(context) || !any_out_of_range(indices, count, (uint32_t)limit))
+    if (count == 0 || !any_out_of_range(indices, count, (uint32_t)limit))
         return PL_OK;
     int64_t first = 0;
     while (indices[first] >= 0 && indices[first] < limit)
@@ -46,6 +46,24 @@ pl_status pl_check_indices(pl_context *context, const char *name, const int32_t 
     return pl_fail(context, PL_MISUSE,
                    "%s[%" PRId64 "] is %d, out of range (there are %" PRId64 ", counted from 0)",
                    name, first, indices[first], limit);
+}
+
+pl_status pl_check_indices(pl_context *context, const char *name, const int32_t *indices,
+                           int64_t count, int64_t limit)
+{
+    bool on_device = indices && !is_readable(context);
+    return on_device ? PL_OK : pl_check_host_indices(context, name, indices, count, limit);
+}
+
+pl_status pl_check_precision(pl_context *context, pl_precision precision)
+{
+    const pl_solver *solver = context->solver;
+    if (precision != PL_F64 && precision != PL_F32)
+        return pl_fail(context, PL_MISUSE, "%d is no precision", (int)precision);
+    if (!(solver->capabilities & (precision == PL_F64 ? PL_CAN_F64 : PL_CAN_F32)))
+        return pl_fail(context, PL_UNSUPPORTED, "solver '%s' does not work in %s", solver->name,
+                       precision == PL_F64 ? "f64" : "f32");
+    return PL_OK;
 }
 
 pl_status pl_check_offsets(pl_context *context, const char *name, const int32_t *offsets,

@@ -11,6 +11,13 @@ pl_status pl_check_size(pl_context *context, const char *name, int64_t size, int
 pl_status pl_check_indices(pl_context *context, const char *name, const int32_t *indices,
                            int64_t count, int64_t limit);
 
+/* The same for an array that is in host memory in any context. */
+pl_status pl_check_host_indices(pl_context *context, const char *name, const int32_t *indices,
+                                int64_t count, int64_t limit);
+
+/* Misuse if it is no precision, and unsupported if the solver lacks it. */
+pl_status pl_check_precision(pl_context *context, pl_precision precision);
+
 /* Misuse unless count + 1 offsets rise from 0 to `total`. Device arrays are not read. */
 pl_status pl_check_offsets(pl_context *context, const char *name, const int32_t *offsets,
                            int64_t count, int64_t total);

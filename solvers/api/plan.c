@@ -1,6 +1,8 @@
 /* The life cycle of plans and the order of their calls. */
 #include "solvers/api/plan.h"
 
+#include "solvers/api/checks.h"
+
 #include <math.h>
 #include <stdlib.h>
 
@@ -54,14 +56,10 @@ pl_status pl_plan_supports(pl_plan *plan, const char *operation, bool complete,
 {
     pl_context *context = plan->context;
     const pl_solver *solver = context->solver;
-    if (precision != PL_F64 && precision != PL_F32)
-        return pl_fail(context, PL_MISUSE, "%d is no precision", (int)precision);
     if (!complete)
         return pl_fail(context, PL_MISUSE, "the %s table of solver '%s' lacks a function",
                        operation, solver->name);
-    if (!(solver->capabilities & (precision == PL_F64 ? PL_CAN_F64 : PL_CAN_F32)))
-        return pl_fail(context, PL_UNSUPPORTED, "solver '%s' does not work in %s", solver->name,
-                       precision == PL_F64 ? "f64" : "f32");
+    PL_API_TRY(pl_check_precision(context, precision));
     plan->precision = precision;
     return PL_OK;
 }

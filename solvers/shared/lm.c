@@ -1,0 +1,124 @@
+/* The Levenberg-Marquardt loop of every solver and model. */
+#include "solvers/shared/lm.h"
+
+#include <math.h>
+
+static const double MIN_LAMBDA = 1e-14, MAX_LAMBDA = 1e16;
+
+/* A step is kept if it gains at least this share of what the linear model promised. */
+static const double MIN_GAIN = 1e-3;
+
+typedef struct policy {
+    double first_lambda;
+    double loosest, tightest; /* the forcing sequence's range of PCG tolerances */
+    int64_t max_iterations;
+} policy;
+
+/* A long chain of poses bends at almost no cost, so its steps need little damping and close solves.
+ */
+static const policy scene_policy = {1e-4, 1e-1, 1e-2, 500};
+static const policy graph_policy = {1e-10, 1e-3, 1e-6, 20000};
+
+typedef struct loop {
+    const policy *policy;
+    pl_summary *summary;
+    pl_pcg_options pcg;
+    double growth;   /* of lambda at the next rejection */
+    int small_steps; /* in a row */
+} loop;
+
+static void reject(loop *state)
+{
+    state->summary->rejected_steps++;
+    state->summary->lambda *= state->growth;
+    state->growth *= 2;
+}
+
+/* Nielsen's rule, but quicker to drop a damping that the model does not need. */
+static void accept(loop *state, double cost, double gain)
+{
+    pl_summary *summary = state->summary;
+    double progress = 1 - cost / summary->cost;
+    summary->cost = cost;
+    summary->lambda = fmax(MIN_LAMBDA, summary->lambda * fmax(0.1, 1 - pow(2 * gain - 1, 3)));
+    state->growth = 2;
+    /* A loose solve serves while the cost falls quickly, but must not pass for convergence. */
+    state->pcg.tolerance =
+        fmax(state->policy->tightest, state->policy->loosest * sqrt(fmin(1, progress)));
+}
+
+static pl_status take_step(const pl_lm_backend *backend, double tolerance, loop *state)
+{
+    pl_summary *summary = state->summary;
+    pl_lm_trial trial = {0};
+    pl_damping damping = {PL_DAMP_DIAGONAL, summary->lambda};
+    pl_status status = backend->try_step(backend->self, damping, &state->pcg, &trial);
+    if (status != PL_OK)
+        return status;
+    summary->steps++;
+    summary->linear_iterations += trial.iterations;
+
+    bool solved = trial.status == PL_OK || trial.status == PL_NOT_CONVERGED;
+    double decrease = summary->cost - trial.cost;
+    double negligible = tolerance * summary->cost;
+    if (solved && fabs(trial.predicted) <= negligible && fabs(decrease) <= negligible)
+        state->small_steps++;
+    else
+        state->small_steps = 0;
+    if (solved && decrease > 0 && decrease >= MIN_GAIN * trial.predicted) {
+        backend->accept(backend->self);
+        accept(state, trial.cost, decrease / trial.predicted);
+    } else {
+        reject(state);
+    }
+    return summary->lambda > MAX_LAMBDA && !solved ? trial.status : PL_OK;
+}
+
+static bool has_converged(const loop *state, pl_precision precision)
+{
+    const pl_summary *summary = state->summary;
+    /* One small step may only be too damped; the second was taken with less. */
+    return state->small_steps >= 2 || summary->lambda > MAX_LAMBDA ||
+           summary->cost <= pl_roundoff(PL_F64) * pl_roundoff(precision) * summary->initial_cost;
+}
+
+static pl_status iterate(const pl_lm_backend *backend, pl_precision precision,
+                         const pl_optimize_options *options, loop *state)
+{
+    for (;;) {
+        if (options->progress && !options->progress(options->user, state->summary))
+            return PL_STOPPED;
+        if (has_converged(state, precision))
+            return PL_OK;
+        if (state->summary->steps >= options->max_steps)
+            return PL_NOT_CONVERGED;
+        pl_status status = take_step(backend, options->tolerance, state);
+        if (status != PL_OK)
+            return status;
+    }
+}
+
+pl_status pl_lm_minimize(const pl_lm_backend *backend, const pl_nonlinear *problem,
+                         const pl_optimize_options *options, pl_summary *summary)
+{
+    const policy *chosen = pl_is_pose_graph(problem->model) ? &graph_policy : &scene_policy;
+    loop state = {
+        .policy = chosen,
+        .summary = summary,
+        .pcg = {chosen->loosest, chosen->max_iterations, INFINITY, PL_PRECONDITION_AUTO},
+        .growth = 2,
+    };
+    *summary = (pl_summary){.lambda = chosen->first_lambda};
+    pl_status status = backend->start(backend->self, &summary->initial_cost);
+    summary->cost = summary->initial_cost;
+    if (status != PL_OK)
+        return status;
+    if (!isfinite(summary->cost))
+        return PL_NOT_FINITE;
+
+    status = iterate(backend, problem->precision, options, &state);
+    if (status != PL_OK && status != PL_NOT_CONVERGED && status != PL_STOPPED)
+        return status;
+    pl_status written = backend->finish(backend->self);
+    return written == PL_OK ? status : written;
+}
