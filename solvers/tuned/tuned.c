@@ -2,12 +2,16 @@
 #include "solvers/gpu/runtime.h"
 #include "solvers/tuned/operations.h"
 
+static const char *const KEYS[] = {"cholesky", NULL};
+
 const pl_solver pl_tuned_solver = {
     .version = PL_SOLVER_VERSION,
     .name = "tuned",
     .memory = PL_DEVICE_MEMORY,
     .capabilities = PL_CAN_F64 | PL_CAN_F32 | PL_REPEATABLE,
+    .setting_keys = KEYS,
     .open = pl_gpu_open,
     .close = pl_gpu_close,
+    .cholesky = &pl_tuned_cholesky,
     .schur = &pl_tuned_schur,
 };
