@@ -16,6 +16,7 @@
 #ifndef PLUMBLINE_SOLVER_H
 #define PLUMBLINE_SOLVER_H
 
+#include <plumbline/jacobian.h>
 #include <plumbline/nonlinear.h>
 #include <plumbline/status.h>
 #include <plumbline/views.h>
@@ -80,6 +81,44 @@ typedef struct pl_schur_ops {
     void (*destroy)(void *self);
 } pl_schur_ops;
 
+/* The same step for any Jacobian. The first `kept` variables make up the reduced system, and no
+ * factor has two of the others. With all kept, this is conjugate gradients on the damped Hessian.
+ */
+typedef struct pl_block_schur_ops {
+    pl_status (*create)(pl_context *context, const pl_jacobian_pattern *pattern, int64_t kept,
+                        void **self);
+    pl_status (*set_values)(void *self, const pl_jacobian_values *values);
+    pl_status (*set_damping)(void *self, pl_damping damping);
+    pl_status (*solve)(void *self, const pl_pcg_options *options, void *step);
+    pl_status (*apply)(void *self, pl_schur_part part, const void *in, void *out); /* optional */
+    pl_status (*wait)(void *self, pl_outcome *outcome);
+    void (*destroy)(void *self);
+} pl_block_schur_ops;
+
+/* Builds H + lambda D and g, where lambda is 0 until set_damping. The export is the upper triangle
+ * in compressed columns with rising rows. It holds each variable's diagonal block, and the block of
+ * each two variables that share a factor and are not fixed. create counts its entries. */
+typedef struct pl_hessian_ops {
+    pl_status (*create)(pl_context *context, const pl_jacobian_pattern *pattern,
+                        pl_hessian_options options, int64_t *nonzeros, void **self);
+    pl_status (*set_values)(void *self, const pl_jacobian_values *values);
+    pl_status (*set_damping)(void *self, pl_damping damping);
+    pl_status (*export_pattern)(void *self, void *column_start, void *row);
+    pl_status (*export_values)(void *self, void *values, void *gradient); /* either may be NULL */
+    pl_status (*wait)(void *self, pl_outcome *outcome);
+    void (*destroy)(void *self);
+} pl_hessian_ops;
+
+/* Solves A x = b from x = 0, for a symmetric A with square blocks and both triangles stored.
+ * Block-Jacobi takes the diagonal blocks; one that is not positive definite is PL_BREAKDOWN. */
+typedef struct pl_pcg_ops {
+    pl_status (*create)(pl_context *context, const pl_sparse_pattern *pattern, void **self);
+    pl_status (*set_values)(void *self, const void *values);
+    pl_status (*solve)(void *self, const pl_pcg_options *options, const void *b, void *x);
+    pl_status (*wait)(void *self, pl_outcome *outcome);
+    void (*destroy)(void *self);
+} pl_pcg_ops;
+
 enum pl_capability {
     PL_CAN_F64 = 1,
     PL_CAN_F32 = 2,
@@ -100,6 +139,9 @@ typedef struct pl_solver {
     const pl_dense_ops *cholesky, *qr;
     const pl_product_ops *spmv, *spmv_t;
     const pl_schur_ops *schur;
+    const pl_block_schur_ops *block_schur;
+    const pl_hessian_ops *hessian;
+    const pl_pcg_ops *pcg;
 
     /* All in one call, from host arrays, whatever the solver's kind of memory; see pl_optimize. */
     pl_status (*optimize)(pl_context *context, const pl_nonlinear *problem,
