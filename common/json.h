@@ -14,4 +14,7 @@ json_t *pl_json_text(const char *text);
 double pl_json_get_number(const json_t *object, const char *key);
 const char *pl_json_get_text(const json_t *object, const char *key);
 
+/* Takes over the value, and prints it to standard output. */
+void pl_json_print(json_t *value);
+
 #endif

@@ -16,6 +16,8 @@ static const struct {
     {"list", pl_list_command, "name the cases that a selection holds"},
     {"info", pl_info_command, "describe a problem file, or this machine"},
     {"compare", pl_compare_command, "find the changes between two records"},
+    {"history", pl_history_command, "find when each case changed, over many records"},
+    {"merge", pl_merge_command, "join the records of a run's shards"},
     {"report", pl_report_command, "turn records into an HTML report"},
     {"worker", pl_worker_command, NULL},
 };

@@ -70,20 +70,37 @@ static void write_name(const char *name, FILE *out)
     fputc('\n', out);
 }
 
-static int64_t style_of(const char *name, int64_t *others)
+/* From 0; -1 for a name that is not a built-in solver's. */
+static int fixed_style(const char *name)
 {
-    for (int64_t i = 0; i < PL_COUNT(fixed_styles); i++)
-        if (strcmp(name, fixed_styles[i]) == 0)
-            return 1 + i;
-    return 1 + (PL_COUNT(fixed_styles) + (*others)++) % STYLES;
+    int style = PL_COUNT(fixed_styles) - 1;
+    while (style >= 0 && strcmp(name, fixed_styles[style]) != 0)
+        style--;
+    return style;
+}
+
+/* Other names take the styles that are left, the clearest first. */
+static void write_styles(series_list list, FILE *out)
+{
+    bool taken[STYLES] = {false};
+    for (int64_t i = 0; i < list.count; i++)
+        if (fixed_style(list.names[i]) >= 0)
+            taken[fixed_style(list.names[i])] = true;
+    fprintf(out, "series = %lld\narray style[series]\n", (long long)list.count);
+    int next = 0;
+    for (int64_t i = 0; i < list.count; i++) {
+        while (taken[next % STYLES])
+            next++;
+        int style = fixed_style(list.names[i]);
+        fprintf(out, "style[%lld] = %d\n", (long long)i + 1,
+                1 + (style < 0 ? next++ % STYLES : style));
+    }
 }
 
 static void write_series(const pl_figure *figure, FILE *out)
 {
     series_list list = list_series(figure);
-    fprintf(out, "series = %lld\narray style[series]\n", (long long)list.count);
-    for (int64_t i = 0, others = 0; i < list.count; i++)
-        fprintf(out, "style[%lld] = %d\n", (long long)i + 1, (int)style_of(list.names[i], &others));
+    write_styles(list, out);
     fputs("$names << END\n", out);
     for (int64_t i = 0; i < list.count; i++)
         write_name(list.names[i], out);
@@ -91,7 +108,7 @@ static void write_series(const pl_figure *figure, FILE *out)
     for (int64_t i = 0; i < list.count; i++) {
         for (int64_t k = 0; k < figure->count; k++)
             if (strcmp(figure->points[k].series, list.names[i]) == 0)
-                fprintf(out, "%.6e %.6e\n", figure->points[k].x, figure->points[k].y);
+                fprintf(out, "%.10e %.6e\n", figure->points[k].x, figure->points[k].y);
         fputs("\n\n", out);
     }
     fputs("END\n", out);
@@ -107,9 +124,10 @@ static void write_extent(const pl_figure *figure, FILE *out)
         high.x = fmax(high.x, figure->points[i].x);
         high.y = fmax(high.y, figure->points[i].y);
     }
-    fprintf(out, "x_low = %e; x_high = %e; y_low = %e; y_high = %e\n", low.x, high.x, low.y,
+    fprintf(out, "x_low = %.10e; x_high = %.10e; y_low = %e; y_high = %e\n", low.x, high.x, low.y,
             high.y);
     fprintf(out, "x_label = '%s'\n", figure->x_label);
+    fprintf(out, "array parameter[2] = [%e, %e]\n", figure->parameters[0], figure->parameters[1]);
 }
 
 char *pl_figure_draw(const pl_figure *figure, pl_error *error)

@@ -11,10 +11,11 @@ typedef struct pl_figure_point {
     double x, y;
 } pl_figure_point;
 
-/* Start one with only the first two members. */
+/* Start one with only the first members. */
 typedef struct pl_figure {
     const char *script; /* a file of plots/assets */
     const char *x_label;
+    double parameters[2]; /* for the script */
     pl_figure_point *points;
     int64_t count, capacity;
 } pl_figure;

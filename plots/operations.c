@@ -1,51 +1,39 @@
-/* For each operation and precision of a record: time, speed-up and error, drawn and listed. */
-#include "plots/operations.h"
-
+/* For each operation and precision of a record: its figures, and a table of its cases. */
+#include "common/json.h"
 #include "common/memory.h"
-#include "plots/figure.h"
-#include "results/table.h"
+#include "plots/page.h"
 
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
-/* A longer table starts folded. */
-enum { OPEN_ROWS = 20 };
-
 /* Errors beyond these are drawn at them: zero and infinity have no place on a logarithmic axis. */
 static const double least_error = 1e-6, most_error = 1e6;
 
-/* The results of one operation in one precision. */
+enum { MOST_CONVERGENCE_FIGURES = 24 };
+
+/* The results of one operation in one precision, in listing order. */
 typedef struct group {
     const pl_record_view *view;
     const pl_result **results;
     int64_t count;
 } group;
 
-static int group_order(const pl_result *a, const pl_result *b)
-{
-    int order = strcmp(a->operation, b->operation);
-    return order ? order : strcmp(b->precision, a->precision);
-}
-
-static int listing_order(const void *left, const void *right)
-{
-    const pl_result *a = *(const pl_result *const *)left, *b = *(const pl_result *const *)right;
-    int order = group_order(a, b);
-    order = order ? order : strverscmp(a->problem, b->problem);
-    return order ? order : strcmp(a->solver, b->solver);
-}
-
 static const char *series_of(const pl_result *result)
 {
     return *result->solver ? result->solver : "cases";
+}
+
+static bool starts_problem(const group *cases, int64_t i)
+{
+    return i == 0 || strcmp(cases->results[i]->problem, cases->results[i - 1]->problem) != 0;
 }
 
 typedef enum axis { CONDITION, SIZE, PLACE } axis;
 
 static const char *const axis_labels[] = {"condition number", "size", "problem, in table order"};
 
-/* The first axis, from `wanted` on, that the group has a number for. */
+/* The first axis, from `wanted` on, that the group has numbers for. */
 static axis usable_axis(const group *cases, axis wanted)
 {
     int64_t conditions = 0, sizes = 0;
@@ -94,79 +82,119 @@ static const plot plots[] = {
     {"error.gp", "Error: above the line fails. Drawn between 1e-6 and 1e6.", CONDITION, error_of},
 };
 
-static bool write_plot(const group *cases, const plot *kind, FILE *page, pl_error *error)
+/* A failure is never left out for lack of a number along the axis: it goes to the left edge. */
+static void write_plot(pl_page *page, const group *cases, const plot *kind)
 {
     axis x = usable_axis(cases, kind->x);
     pl_figure figure = {.script = kind->script, .x_label = axis_labels[x]};
     double place = 0;
     for (int64_t i = 0; i < cases->count; i++) {
         const pl_result *result = cases->results[i];
-        place += i == 0 || strcmp(result->problem, cases->results[i - 1]->problem) != 0;
+        place += starts_problem(cases, i);
         double along[] = {[CONDITION] = result->condition, [SIZE] = result->size, [PLACE] = place};
-        pl_figure_add(&figure, series_of(result), along[x], kind->y(cases, result));
+        double at = pl_result_failed(result) ? fmax(along[x], 1) : along[x];
+        pl_figure_add(&figure, series_of(result), at, kind->y(cases, result));
     }
-    char *svg = figure.count ? pl_figure_draw(&figure, error) : NULL;
-    bool done = svg || figure.count == 0;
-    if (svg)
-        fprintf(page, "<figure>%s<figcaption>%s</figcaption></figure>\n", svg, kind->caption);
-    free(svg);
-    pl_figure_release(&figure);
-    return done;
+    pl_page_figure(page, &figure, "%s", kind->caption);
 }
 
-static void write_table(const group *cases, FILE *page)
+static void write_roofline(pl_page *page, const group *cases)
 {
-    static const char *const headings[] = {"case", "status",        "time",         "speed-up",
-                                           "over", "error / limit", "worst measure"};
-    pl_text_table table = pl_table_start("llrrlrl", headings);
+    pl_limits limits = pl_view_limits(cases->view, cases->results[0]->precision);
+    bool roofed = limits.bandwidth > 0 && limits.flop_rate > 0;
+    pl_figure figure = {.script = "roofline.gp", .x_label = "flops per byte"};
+    figure.parameters[0] = roofed ? limits.bandwidth / 1e9 : 0;
+    figure.parameters[1] = roofed ? limits.flop_rate / 1e9 : 0;
+    for (int64_t i = 0; i < cases->count; i++) {
+        const pl_result *result = cases->results[i];
+        double flops = pl_json_get_number(result->row, "flops");
+        if (strcmp(result->solver, "reference") != 0)
+            pl_figure_add(&figure, series_of(result),
+                          flops / pl_json_get_number(result->row, "bytes"),
+                          flops / result->time / 1e6);
+    }
+    pl_page_figure(page, &figure, "Roofline: the least work, over the time taken.%s",
+                   roofed ? " The line is the device's measured limit." : "");
+}
+
+static double trace_number(const json_t *trace, size_t step, size_t member)
+{
+    const json_t *number = json_array_get(json_array_get(trace, step), member);
+    return json_is_number(number) ? json_number_value(number) : NAN;
+}
+
+/* Of the solvers of one problem. Returns whether any has a trace. */
+static bool write_convergence(pl_page *page, const pl_result **results, int64_t count)
+{
+    double best = INFINITY;
+    for (int64_t i = 0; i < count; i++) {
+        const json_t *trace = json_object_get(results[i]->row, "trace");
+        for (size_t step = 0; step < json_array_size(trace); step++)
+            best = fmin(best, trace_number(trace, step, 1));
+    }
+    pl_figure figure = {.script = "convergence.gp", .x_label = "time (ms)"};
+    for (int64_t i = 0; i < count; i++) {
+        const json_t *trace = json_object_get(results[i]->row, "trace");
+        for (size_t step = 0; step < json_array_size(trace); step++)
+            pl_figure_add(&figure, series_of(results[i]), trace_number(trace, step, 0),
+                          trace_number(trace, step, 1) / best - 1 + least_error);
+    }
+    pl_page_figure(page, &figure, "%s: the lowest cost is %.6g.", results[0]->problem, best);
+    return isfinite(best);
+}
+
+static void write_table(pl_page *page, const group *cases)
+{
+    static const char *const headings[] = {"case",     "status",        "time",
+                                           "speed-up", "over",          "of device limit",
+                                           "memory",   "error / limit", "worst measure"};
+    pl_text_table table = pl_table_start("llrrlrrrl", headings);
     for (int64_t i = 0; i < cases->count; i++) {
         const pl_result *result = cases->results[i];
         double speedup = speedup_of(cases, result);
         pl_table_cell(&table, "%s", result->name);
-        pl_table_cell(&table, "%s%s%s", pl_result_status_name(result->status),
-                      *result->reason ? ": " : "", result->reason);
+        pl_table_cell(&table, "%s%s%s%s", pl_result_status_name(result->status),
+                      *result->reason ? ": " : "", result->reason,
+                      pl_result_power_capped(result) ? ", power-capped" : "");
         pl_table_time(&table, result->time);
         pl_table_number(&table, speedup, "×");
         pl_table_cell(&table, "%s",
                       isnan(speedup) ? "" : pl_view_baseline(cases->view, result)->solver);
+        pl_table_number(&table, 100 * pl_view_share(cases->view, result), "%");
+        pl_table_bytes(&table, pl_json_get_number(result->row, "peak_memory"));
         pl_table_number(&table, result->error, "");
         pl_table_cell(&table, "%s", result->measure);
     }
-    fprintf(page, "<details%s><summary>Table of cases (%lld)</summary>\n",
-            cases->count <= OPEN_ROWS ? " open" : "", (long long)cases->count);
-    pl_table_finish(&table, PL_HTML, page);
-    fputs("</details>\n", page);
+    pl_page_table(page, "Cases", &table);
 }
 
-static bool write_group(const group *cases, FILE *page, pl_error *error)
+static void write_group(pl_page *page, const group *cases)
 {
-    const pl_result *first = cases->results[0];
-    fputs("<h3>", page);
-    pl_write_text(*first->operation ? first->operation : "Other cases", PL_HTML, page);
-    fputc(' ', page);
-    pl_write_text(first->precision, PL_HTML, page);
-    fputs("</h3>\n<div class=\"figures\">\n", page);
+    const pl_result *any = cases->results[0];
+    pl_page_text(page, "h3", "%s %s", *any->operation ? any->operation : "Other cases",
+                 any->precision);
+    fputs("<div class=\"figures\">\n", page->file);
     for (int i = 0; i < PL_COUNT(plots); i++)
-        if (!write_plot(cases, &plots[i], page, error))
-            return false;
-    fputs("</div>\n", page);
-    write_table(cases, page);
-    return true;
+        write_plot(page, cases, &plots[i]);
+    write_roofline(page, cases);
+    int drawn = 0;
+    for (int64_t first = 0, end = 1; first < cases->count; first = end++) {
+        while (end < cases->count && !starts_problem(cases, end))
+            end++;
+        if (drawn < MOST_CONVERGENCE_FIGURES)
+            drawn += write_convergence(page, cases->results + first, end - first);
+    }
+    fputs("</div>\n", page->file);
+    write_table(page, cases);
 }
 
-bool pl_report_operations(const pl_record_view *view, FILE *page, pl_error *error)
+void pl_page_operations(pl_page *page, const pl_record_view *view)
 {
-    const pl_result **sorted = PL_NEW(const pl_result *, view->count);
-    for (int64_t i = 0; i < view->count; i++)
-        sorted[i] = &view->results[i];
-    qsort((void *)sorted, (size_t)view->count, sizeof(pl_result *), listing_order);
-
-    bool written = true;
-    for (int64_t first = 0, end = 0; written && first < view->count; first = end) {
-        while (end < view->count && group_order(sorted[first], sorted[end]) == 0)
+    const pl_result **sorted = pl_listing(view);
+    for (int64_t first = 0, end = 0; first < view->count; first = end) {
+        while (end < view->count && pl_same_group(sorted[first], sorted[end]))
             end++;
-        written = write_group(&(group){view, sorted + first, end - first}, page, error);
+        write_group(page, &(group){view, sorted + first, end - first});
     }
     free((void *)sorted);
-    return written;
 }

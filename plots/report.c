@@ -1,43 +1,26 @@
-/* Lays out the report's page, with what is wrong first, and writes its files. */
+/* Picks the records that the report shows, lays out its page, and writes its files. */
 #include "plots/report.h"
 
 #include "common/json.h"
 #include "common/memory.h"
 #include "common/output.h"
 #include "plots/assets.h"
-#include "plots/operations.h"
+#include "plots/csv.h"
 #include "results/context.h"
-#include "results/table.h"
+#include "results/speedups.h"
 
-#include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
-static void write_verdict(const pl_archive *current, FILE *page)
+static void write_speedups(pl_page *page, const pl_record_view *view)
 {
-    static const char *const headings[] = {"case", "device", "status", "reason"};
-    pl_text_table table = pl_table_start("llll", headings);
-    long long passed = 0, failed = 0, skipped = 0;
-    for (int64_t i = 0; i < current->count; i++) {
-        const pl_record_view *view = current->views[i];
-        for (const pl_result *result = view->results; result < view->results + view->count;
-             result++) {
-            passed += result->status == PL_RESULT_PASS;
-            skipped += result->status == PL_RESULT_SKIP;
-            if (!pl_result_failed(result))
-                continue;
-            failed++;
-            pl_table_cell(&table, "%s", result->name);
-            pl_table_cell(&table, "%s", view->device);
-            pl_table_cell(&table, "%s", pl_result_status_name(result->status));
-            pl_table_cell(&table, "%s", result->reason);
-        }
-    }
-    fprintf(page, "<p class=\"verdict %s\">%lld failed, %lld passed, %lld skipped.</p>\n",
-            failed || !passed ? "bad" : "good", failed, passed, skipped);
-    pl_table_finish(&table, PL_HTML, page);
+    pl_text_table table = pl_speedup_table(view);
+    if (pl_table_rows(&table))
+        pl_page_text(page, "h2", "Speed-ups on %s", view->device);
+    pl_table_finish(&table, PL_HTML, page->file);
 }
 
-static void write_context(const pl_record_view *view, FILE *page)
+static void write_context(pl_page *page, const pl_record_view *view)
 {
     static const char *const headings[] = {"setting", "value"};
     pl_text_table table = pl_table_start("ll", headings);
@@ -48,112 +31,82 @@ static void write_context(const pl_record_view *view, FILE *page)
         pl_table_cell(&table, "%s", json_string_value(value));
     }
     json_decref(settings);
-    fputs("<details><summary>Machine, libraries and selection</summary>\n", page);
-    pl_table_finish(&table, PL_HTML, page);
-    fputs("</details>\n", page);
+    pl_page_table(page, "Machine, libraries and selection", &table);
 }
 
-static bool write_record(const pl_record_view *view, FILE *page, pl_error *error)
+static void write_record(pl_page *page, const pl_record_view *view)
 {
-    const char *facts[] = {pl_json_get_text(view->context, "suite"), view->date, view->commit};
-    fputs("<h2>", page);
-    pl_write_text(*view->device ? view->device : "Unnamed device", PL_HTML, page);
-    fputs("</h2>\n<p>", page);
-    for (int i = 0; i < PL_COUNT(facts); i++) {
-        pl_write_text(facts[i], PL_HTML, page);
-        fputs(*facts[i] ? " &emsp; " : "", page);
-    }
-    fputs("</p>\n", page);
-    write_context(view, page);
-    return pl_report_operations(view, page, error);
+    const char *suite = pl_json_get_text(view->context, "suite");
+    pl_page_text(page, "h2", "%s%s%s", *view->device ? view->device : "Unnamed device",
+                 *suite ? ": " : "", suite);
+    pl_page_text(page, "p", "%s%s%s", view->date, *view->commit ? ", commit " : "", view->commit);
+    write_context(page, view);
+    pl_page_operations(page, view);
 }
 
-static bool write_page(const pl_archive *current, FILE *page, pl_error *error)
+static void write_page(pl_page *page, const pl_shown *shown, int count, const pl_history *history)
 {
-    fprintf(page,
-            "<!DOCTYPE html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n"
-            "<meta name=\"viewport\" content=\"width=device-width\">\n"
-            "<title>Plumbline report</title>\n<style>\n%s</style>\n</head>\n<body>\n"
-            "<h1>Plumbline report</h1>\n",
-            pl_embedded_text(pl_plot_assets, "report.css"));
-    write_verdict(current, page);
-    fputs(
-        "<p>Times are medians, of cases that passed. The baseline of a speed-up is <b>bare</b> "
-        "(NVIDIA's libraries without guards) where it was timed, else <b>vendor</b>, else the CPU "
-        "<b>reference</b>. Every case is in <a href=\"results.csv\">results.csv</a>.</p>\n",
-        page);
-    for (int64_t i = 0; i < current->count; i++)
-        if (!write_record(current->views[i], page, error))
-            return false;
-    fputs("</body>\n</html>\n", page);
-    return true;
+    fputs(pl_embedded_text(pl_plot_assets, "head.html"), page->file);
+    pl_page_findings(page, shown, count, history);
+    for (int i = 0; i < count; i++)
+        write_speedups(page, shown[i].view);
+    pl_page_devices(page, shown, count);
+    pl_page_history(page, history);
+    for (int i = 0; i < count; i++)
+        write_record(page, shown[i].view);
+    fputs(pl_embedded_text(pl_plot_assets, "foot.html"), page->file);
 }
 
-static void add_csv_number(pl_text_table *table, double value)
-{
-    if (isfinite(value))
-        pl_table_cell(table, "%.9g", value);
-    else
-        pl_table_cell(table, "%s", "");
-}
-
-static void add_csv_row(pl_text_table *table, const pl_record_view *view, const pl_result *result)
-{
-    const pl_result *baseline = pl_view_baseline(view, result);
-    const char *texts[] = {result->name,
-                           view->device,
-                           view->date,
-                           view->commit,
-                           pl_result_status_name(result->status),
-                           result->reason,
-                           baseline ? baseline->solver : ""};
-    double numbers[] = {result->time,  baseline ? baseline->time / result->time : NAN,
-                        result->size,  result->condition,
-                        result->error, pl_json_get_number(result->row, "peak_memory")};
-    for (int i = 0; i < PL_COUNT(texts); i++)
-        pl_table_cell(table, "%s", texts[i]);
-    for (int i = 0; i < PL_COUNT(numbers); i++)
-        add_csv_number(table, numbers[i]);
-}
-
-static bool write_csv(const pl_archive *current, FILE *out, pl_error *error)
-{
-    (void)error;
-    static const char *const headings[] = {
-        "name",    "device",  "date", "commit",    "status",           "reason",     "baseline",
-        "time_ms", "speedup", "size", "condition", "error_over_limit", "peak_memory"};
-    pl_text_table table = pl_table_start("lllllllrrrrrr", headings);
-    for (int64_t i = 0; i < current->count; i++)
-        for (int64_t k = 0; k < current->views[i]->count; k++)
-            add_csv_row(&table, current->views[i], &current->views[i]->results[k]);
-    pl_table_finish(&table, PL_CSV, out);
-    return true;
-}
-
-typedef bool file_writer(const pl_archive *current, FILE *out, pl_error *error);
-
-static bool write_file(const pl_archive *current, const char *folder, const char *name,
-                       file_writer *write, pl_error *error)
+static bool open_in(pl_output *output, const char *folder, const char *name, pl_error *error)
 {
     char *path = pl_format("%s/%s", folder, name);
-    pl_output output;
-    bool opened = pl_output_open(&output, path, error);
+    bool opened = pl_output_open(output, path, error);
     free(path);
-    if (opened && write(current, output.file, error))
-        return pl_output_commit(&output, error);
-    pl_output_abandon(&output);
-    return false;
+    return opened;
 }
 
-bool pl_report_write(const pl_archive *archive, const char *folder, pl_error *error)
+static bool write_files(const pl_shown *shown, int count, const pl_history *history,
+                        const char *folder, pl_error *error)
 {
-    pl_archive current = {.views = PL_NEW(pl_record_view *, archive->count)}; /* borrows them */
-    for (int64_t i = 0; i < archive->count; i++)
+    pl_output output;
+    if (!pl_make_folder(folder, error) || !open_in(&output, folder, "index.html", error))
+        return false;
+    pl_page page = {.file = output.file};
+    write_page(&page, shown, count, history);
+    if (page.error.code) {
+        *error = page.error;
+        pl_output_abandon(&output);
+        return false;
+    }
+    if (!pl_output_commit(&output, error) || !open_in(&output, folder, "results.csv", error))
+        return false;
+    pl_write_results_csv(shown, count, output.file);
+    return pl_output_commit(&output, error);
+}
+
+static bool load_shown(pl_shown *shown, const pl_archive *archive, int64_t place, pl_error *error)
+{
+    const pl_archived *previous = pl_archive_previous(archive, place);
+    shown->view = pl_view_load(archive->records[place].head->source, error);
+    if (shown->view && previous)
+        shown->previous = pl_view_load(previous->head->source, error);
+    return shown->view && (shown->previous || !previous);
+}
+
+bool pl_report_write(const pl_archive *archive, const pl_history *history, const char *folder,
+                     pl_error *error)
+{
+    pl_shown *shown = PL_NEW(pl_shown, archive->count);
+    int count = 0;
+    bool written = true;
+    for (int64_t i = 0; written && i < archive->count; i++)
         if (pl_archive_is_current(archive, i))
-            current.views[current.count++] = archive->views[i];
-    bool written = pl_make_folder(folder, error) &&
-                   write_file(&current, folder, "index.html", write_page, error) &&
-                   write_file(&current, folder, "results.csv", write_csv, error);
-    free((void *)current.views);
+            written = load_shown(&shown[count++], archive, i, error);
+    written = written && write_files(shown, count, history, folder, error);
+    for (int i = 0; i < count; i++) {
+        pl_view_destroy(shown[i].view);
+        pl_view_destroy(shown[i].previous);
+    }
+    free(shown);
     return written;
 }

@@ -2,9 +2,10 @@
 #ifndef PL_PLOTS_REPORT_H
 #define PL_PLOTS_REPORT_H
 
-#include "results/archive.h"
+#include "results/history.h"
 
 /* Writes index.html and results.csv into the folder, which is made if need be. */
-bool pl_report_write(const pl_archive *archive, const char *folder, pl_error *error);
+bool pl_report_write(const pl_archive *archive, const pl_history *history, const char *folder,
+                     pl_error *error);
 
 #endif

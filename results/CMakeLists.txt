@@ -1,1 +1,1 @@
-plumbline_folder(pl_results pl_common)
+plumbline_folder(pl_results pl_common OpenMP::OpenMP_C)

@@ -1,9 +1,10 @@
-/* Loads the records of files and folders, and orders them by date. */
+/* Finds the records of files and folders, reads them in parallel, and orders them by date. */
 #include "results/archive.h"
 
 #include "common/json.h"
 #include "common/memory.h"
 #include "results/context.h"
+#include "results/record.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -11,85 +12,122 @@
 #include <stdlib.h>
 #include <string.h>
 
-static bool add_file(pl_archive *archive, const char *path, pl_error *error)
-{
-    pl_record_view *view = pl_view_load(path, error);
-    if (!view)
-        return false;
-    /* NOLINTNEXTLINE(bugprone-sizeof-expression): the elements are pointers */
-    PL_RESERVE(archive->views, archive->capacity, archive->count + 1);
-    archive->views[archive->count++] = view;
-    return true;
-}
-
 static int names_record(const struct dirent *entry)
 {
     return fnmatch("*.json", entry->d_name, FNM_PERIOD | FNM_CASEFOLD) == 0;
 }
 
-static bool add_path(pl_archive *archive, const char *path, pl_error *error)
+static bool list_files(json_t *files, const char *path, pl_error *error)
 {
     struct dirent **entries = NULL;
     int count = scandir(path, &entries, names_record, versionsort);
-    if (count < 0 && errno == ENOTDIR)
-        return add_file(archive, path, error);
-    if (count < 0)
+    if (count < 0 && errno != ENOTDIR)
         return pl_raise(error, PL_EXIT_USAGE, "%s: %s", path, strerror(errno));
-    bool added =
-        count > 0 || pl_raise(error, PL_EXIT_USAGE, "%s: the folder has no *.json record", path);
+    if (count < 0)
+        json_array_append_new(files, json_string_nocheck(path));
     for (int i = 0; i < count; i++) {
         char *file = pl_format("%s/%s", path, entries[i]->d_name);
-        added = added && add_file(archive, file, error);
+        json_array_append_new(files, json_string_nocheck(file));
         free(file);
         free(entries[i]);
     }
     free((void *)entries);
-    return added;
+    return count || pl_raise(error, PL_EXIT_USAGE, "%s: the folder has no *.json record", path);
+}
+
+static bool summarise(pl_archived *archived, const char *path, pl_error *error)
+{
+    json_t *record = pl_record_load_medians(path, error);
+    pl_record_view *view = record ? pl_view_create(record, path, error) : NULL;
+    if (view) {
+        archived->times = json_object();
+        for (const pl_result *result = view->results; result < view->results + view->count;
+             result++)
+            if (pl_result_timed(result))
+                json_object_set_new_nocheck(archived->times, result->name, json_real(result->time));
+        json_t *head = json_pack("{s:O*}", "context", json_object_get(record, "context"));
+        archived->head = pl_view_create(head, path, error);
+        json_decref(head);
+    }
+    pl_view_destroy(view);
+    json_decref(record);
+    return archived->head != NULL;
+}
+
+/* Of several damaged files, the first is reported. */
+static bool read_files(pl_archive *archive, const json_t *files, pl_error *error)
+{
+    archive->count = (int64_t)json_array_size(files);
+    archive->records = PL_NEW(pl_archived, archive->count);
+    int64_t first_damaged = archive->count;
+    json_object_seed(0); /* before the threads race to do it */
+#pragma omp parallel for schedule(dynamic) if (archive->count > 4)
+    for (int64_t i = 0; i < archive->count; i++) {
+        pl_error own;
+        if (summarise(&archive->records[i], json_string_value(json_array_get(files, i)), &own))
+            continue;
+#pragma omp critical
+        if (i < first_damaged) {
+            first_damaged = i;
+            *error = own;
+        }
+    }
+    return first_damaged == archive->count;
 }
 
 static int oldest_first(const void *left, const void *right)
 {
-    const pl_record_view *a = *(pl_record_view *const *)left, *b = *(pl_record_view *const *)right;
-    int order = strcmp(a->date, b->date);
-    return order ? order : strverscmp(a->source, b->source);
+    const pl_archived *a = left, *b = right;
+    int order = strcmp(a->head->date, b->head->date);
+    return order ? order : strverscmp(a->head->source, b->head->source);
 }
 
 bool pl_archive_load(pl_archive *archive, char *const *paths, int count, pl_error *error)
 {
     *archive = (pl_archive){0};
-    for (int i = 0; i < count; i++)
-        if (!add_path(archive, paths[i], error))
-            return false;
-    if (archive->count == 0)
+    if (count == 0)
         return pl_raise(error, PL_EXIT_USAGE, "name at least one record, or a folder of them");
-    qsort((void *)archive->views, (size_t)archive->count, sizeof(pl_record_view *), oldest_first);
-    return true;
+    json_t *files = json_array();
+    bool loaded = true;
+    for (int i = 0; loaded && i < count; i++)
+        loaded = list_files(files, paths[i], error);
+    loaded = loaded && read_files(archive, files, error);
+    json_decref(files);
+    if (loaded)
+        qsort(archive->records, (size_t)archive->count, sizeof(pl_archived), oldest_first);
+    return loaded;
 }
 
 void pl_archive_release(pl_archive *archive)
 {
-    for (int64_t i = 0; i < archive->count; i++)
-        pl_view_destroy(archive->views[i]);
-    free((void *)archive->views);
+    for (int64_t i = 0; i < archive->count; i++) {
+        pl_view_destroy(archive->records[i].head);
+        json_decref(archive->records[i].times);
+    }
+    free(archive->records);
     *archive = (pl_archive){0};
 }
 
-static bool has_times(const pl_record_view *view)
+static bool repeats(const pl_archived *a, const pl_archived *b)
 {
-    return json_array_size(json_object_get(view->record, "benchmarks")) > 0;
-}
-
-static bool replaces(const pl_record_view *later, const pl_record_view *earlier)
-{
-    return pl_context_same_cases(earlier, later) && has_times(later) == has_times(earlier) &&
-           strcmp(pl_json_get_text(earlier->context, "filter"),
-                  pl_json_get_text(later->context, "filter")) == 0;
+    return pl_context_same_cases(a->head, b->head) &&
+           strcmp(pl_json_get_text(a->head->context, "filter"),
+                  pl_json_get_text(b->head->context, "filter")) == 0 &&
+           !json_object_size(a->times) == !json_object_size(b->times);
 }
 
 bool pl_archive_is_current(const pl_archive *archive, int64_t place)
 {
     for (int64_t later = place + 1; later < archive->count; later++)
-        if (replaces(archive->views[later], archive->views[place]))
+        if (repeats(&archive->records[place], &archive->records[later]))
             return false;
     return true;
+}
+
+const pl_archived *pl_archive_previous(const pl_archive *archive, int64_t place)
+{
+    for (int64_t earlier = place - 1; earlier >= 0; earlier--)
+        if (repeats(&archive->records[place], &archive->records[earlier]))
+            return &archive->records[earlier];
+    return NULL;
 }

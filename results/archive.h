@@ -1,12 +1,18 @@
-/* Many records, from files and folders, in the order in which they were made. */
+/* Many records, from files and folders, in the order in which they were made. Only their contexts
+ * and median times are kept, so that years of them fit in memory. */
 #ifndef PL_RESULTS_ARCHIVE_H
 #define PL_RESULTS_ARCHIVE_H
 
 #include "results/view.h"
 
+typedef struct pl_archived {
+    pl_record_view *head; /* the context, with no results; its source is the file's path */
+    json_t *times;        /* from the name of each timed case to its median, in ms */
+} pl_archived;
+
 typedef struct pl_archive {
-    pl_record_view **views; /* oldest first */
-    int64_t count, capacity;
+    pl_archived *records; /* oldest first */
+    int64_t count;
 } pl_archive;
 
 /* Each path is a record, or a folder whose *.json files are records. Fails if one is damaged or
@@ -14,7 +20,9 @@ typedef struct pl_archive {
 bool pl_archive_load(pl_archive *archive, char *const *paths, int count, pl_error *error);
 void pl_archive_release(pl_archive *archive);
 
-/* Whether no later record repeats this one: the same command, selection and device. */
+/* A record repeats another if it has the same command, selection and kind of device. These say
+ * whether no later record repeats this one, and give the latest that it repeats, or NULL. */
 bool pl_archive_is_current(const pl_archive *archive, int64_t place);
+const pl_archived *pl_archive_previous(const pl_archive *archive, int64_t place);
 
 #endif

@@ -17,6 +17,9 @@ static const double false_alarm = 0.005;
 /* Fewer cases than this cannot tell the noise between runs from real changes. */
 enum { CASES_FOR_RUN_NOISE = 8 };
 
+/* The median of fewer samples than this says little about their process. */
+enum { SAMPLES_FOR_PROCESS = 3 };
+
 /* A wider scatter is taken for real changes, so that many of them cannot hide each other. */
 static const double most_run_noise = 0.03;
 
@@ -53,6 +56,33 @@ static pl_change_kind kind_by_status(const pl_result *old, const pl_result *new,
     return pl_result_failed(old) ? PL_FIXED : PL_UNCHANGED;
 }
 
+/* The ratio, if it is at least `factor` and the rise is more than `rise`; else 0. */
+static double growth(double was, double is, double factor, double rise)
+{
+    return is >= factor * was && is - was > rise ? is / was : 0;
+}
+
+static double row_growth(const pl_change *change, const char *key, double rise)
+{
+    return growth(pl_json_get_number(change->old->row, key),
+                  pl_json_get_number(change->new->row, key), 1.05, rise);
+}
+
+/* Rounding errors come and go by small factors, and far below their limit they mean nothing. */
+static void flag_growth(pl_change *change)
+{
+    const char *name;
+    const json_t *metric, *before = json_object_get(change->old->check, "metrics");
+    json_object_foreach (json_object_get(change->new->check, "metrics"), name, metric) {
+        double grown = growth(pl_json_get_number(json_object_get(before, name), "value"),
+                              pl_json_get_number(metric, "value"), 4,
+                              pl_json_get_number(metric, "limit") / 100);
+        change->growth[PL_ERROR_GROWTH] = fmax(change->growth[PL_ERROR_GROWTH], grown);
+    }
+    change->growth[PL_ITERATION_GROWTH] = row_growth(change, "solver_iterations", 1);
+    change->growth[PL_MEMORY_GROWTH] = row_growth(change, "peak_memory", 4096);
+}
+
 static void add_pair(pl_comparison *comparison, const pl_result *old, const pl_result *new)
 {
     pl_change *change = &comparison->changes[comparison->count++];
@@ -61,6 +91,8 @@ static void add_pair(pl_comparison *comparison, const pl_result *old, const pl_r
     change->change = old && new ? new->time / old->time - 1 : NAN;
     if (new)
         change->kind = kind_by_status(old, new, comparison->same_device);
+    if (old && new && change->kind == PL_UNCHANGED)
+        flag_growth(change);
     comparison->timed += !isnan(change->change);
 }
 
@@ -130,6 +162,31 @@ static pl_uncertainty noise_between_runs(const timed_pair *pairs, int64_t count)
     return noise;
 }
 
+/* The slowest (sign 1) or fastest (sign -1) median of the processes that timed a case. */
+static double extreme_process(const pl_result *result, double sign)
+{
+    const json_t *counts = json_object_get(result->row, "processes");
+    double extreme = sign * result->time;
+    int64_t first = 0;
+    for (size_t i = 0; i < json_array_size(counts); i++) {
+        int64_t count = json_integer_value(json_array_get(counts, i));
+        if (count < 0 || count > result->sample_count - first)
+            break;
+        if (count >= SAMPLES_FOR_PROCESS)
+            extreme = fmax(extreme, sign * pl_median(result->samples + first, count));
+        first += count;
+    }
+    return sign * extreme;
+}
+
+/* Some cases run at one of two speeds, by the luck of a process's memory layout. */
+static bool all_processes_agree(const pl_change *change, double threshold)
+{
+    const pl_result *slow = change->change > 0 ? change->new : change->old;
+    const pl_result *fast = change->change > 0 ? change->old : change->new;
+    return extreme_process(slow, -1) > extreme_process(fast, 1) * (1 + threshold / 4);
+}
+
 static void judge_pair(const pl_comparison *comparison, const timed_pair *pair,
                        pl_uncertainty noise)
 {
@@ -141,7 +198,8 @@ static void judge_pair(const pl_comparison *comparison, const timed_pair *pair,
 
     double beyond_noise = pl_margin(total, false_alarm / (double)comparison->timed);
     if (comparison->same_device && fabs(pair->log_ratio) > beyond_noise &&
-        fabs(change->change) > comparison->threshold) {
+        fabs(change->change) > comparison->threshold &&
+        all_processes_agree(change, comparison->threshold)) {
         change->kind = change->change > 0 ? PL_SLOWER : PL_FASTER;
         change->phase = phase_that_moved(change);
     }

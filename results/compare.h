@@ -22,13 +22,21 @@ typedef enum pl_change_kind {
     PL_CHANGE_KINDS,
 } pl_change_kind;
 
+typedef enum pl_growth_kind {
+    PL_ERROR_GROWTH,
+    PL_ITERATION_GROWTH,
+    PL_MEMORY_GROWTH,
+    PL_GROWTH_KINDS
+} pl_growth_kind;
+
 typedef struct pl_change {
     const char *name;
     pl_change_kind kind;
     const pl_result *old, *new; /* one may be NULL */
     /* new time / old time - 1, and its 95% interval. NaN unless both were timed. */
     double change, low, high;
-    const char *phase; /* the phase that explains most of a change of time, or "" */
+    const char *phase;              /* the phase that explains most of a change of time, or "" */
+    double growth[PL_GROWTH_KINDS]; /* new / old where it grew enough to flag, else 0 */
 } pl_change;
 
 typedef struct pl_comparison {

@@ -1,9 +1,11 @@
 /* A comparison as tables for people, and as JSON for programs. */
 #include "common/json.h"
+#include "common/memory.h"
 #include "results/compare.h"
 #include "results/context.h"
 
 #include <math.h>
+#include <stdlib.h>
 
 static const struct {
     const char *word; /* in the table */
@@ -20,6 +22,8 @@ static const struct {
     [PL_LEFT_OUT] = {"left out", "left_out"},
 };
 
+static const char *const growth_names[PL_GROWTH_KINDS] = {"error", "iterations", "memory"};
+
 static double time_of(const pl_result *result)
 {
     return result ? result->time : NAN;
@@ -28,6 +32,32 @@ static double time_of(const pl_result *result)
 static const char *word_for(const pl_comparison *comparison, pl_change_kind kind)
 {
     return kind == PL_UNCHANGED && !comparison->same_device ? "in both" : kinds[kind].word;
+}
+
+static bool grew(const pl_change *change)
+{
+    bool any = false;
+    for (int kind = 0; kind < PL_GROWTH_KINDS; kind++)
+        any = any || change->growth[kind] > 0;
+    return any;
+}
+
+static char *verdict_for(const pl_comparison *comparison, const pl_change *change)
+{
+    pl_text_stream verdict;
+    pl_text_open(&verdict);
+    fputs(word_for(comparison, change->kind), verdict.file);
+    if (*change->phase)
+        fprintf(verdict.file, " in %s", change->phase);
+    if (change->new && * change->new->reason)
+        fprintf(verdict.file, ": %s", change->new->reason);
+    if (!isnan(change->change) &&
+        pl_result_power_capped(change->old) != pl_result_power_capped(change->new))
+        fputs("; only one run was power-capped", verdict.file);
+    for (int kind = 0; kind < PL_GROWTH_KINDS; kind++)
+        if (change->growth[kind] > 0)
+            fprintf(verdict.file, "; %s grew %.3g×", growth_names[kind], change->growth[kind]);
+    return pl_text_close(&verdict);
 }
 
 static void add_row(pl_text_table *table, const pl_comparison *comparison, const pl_change *change)
@@ -42,12 +72,9 @@ static void add_row(pl_text_table *table, const pl_comparison *comparison, const
         pl_table_cell(table, "%+.1f%% (%+.1f to %+.1f)", 100 * change->change, 100 * change->low,
                       100 * change->high);
 
-    const char *word = word_for(comparison, change->kind);
-    const char *reason = change->new ? change->new->reason : "";
-    if (*change->phase)
-        pl_table_cell(table, "%s in %s", word, change->phase);
-    else
-        pl_table_cell(table, "%s%s%s", word, *reason ? ": " : "", reason);
+    char *verdict = verdict_for(comparison, change);
+    pl_table_cell(table, "%s", verdict);
+    free(verdict);
 }
 
 static void print_changes(const pl_comparison *comparison, bool all, pl_text_form form, FILE *out)
@@ -58,7 +85,7 @@ static void print_changes(const pl_comparison *comparison, bool all, pl_text_for
     for (int64_t i = 0; i < comparison->count; i++) {
         const pl_change *change = &comparison->changes[i];
         bool ratio_wanted = (all || !comparison->same_device) && !isnan(change->change);
-        if (change->kind < PL_ADDED || ratio_wanted)
+        if (change->kind < PL_ADDED || ratio_wanted || grew(change))
             add_row(&table, comparison, change);
     }
     pl_table_finish(&table, form, out);
@@ -118,6 +145,9 @@ static json_t *change_json(const pl_change *change)
         json_object_set_new(entry, "phase", json_string(change->phase));
     if (change->new && * change->new->reason)
         json_object_set_new(entry, "reason", json_string(change->new->reason));
+    for (int kind = 0; kind < PL_GROWTH_KINDS; kind++)
+        if (change->growth[kind] > 0)
+            json_object_set_new(entry, growth_names[kind], pl_json_number(change->growth[kind]));
     return entry;
 }
 
@@ -130,10 +160,13 @@ json_t *pl_comparison_json(const pl_comparison *comparison)
         pl_context_differences(comparison->old, comparison->new));
     for (pl_change_kind kind = 0; kind < PL_CHANGE_KINDS; kind++)
         json_object_set_new(summary, kinds[kind].list, json_array());
+    json_object_set_new(summary, "grown", json_array());
     for (int64_t i = 0; i < comparison->count; i++) {
         const pl_change *change = &comparison->changes[i];
         json_array_append_new(json_object_get(summary, kinds[change->kind].list),
                               change_json(change));
+        if (grew(change))
+            json_array_append_new(json_object_get(summary, "grown"), change_json(change));
     }
     return summary;
 }

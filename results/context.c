@@ -7,10 +7,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-static bool always_differs(const char *key)
-{
-    return strcmp(key, "date") == 0 || strcmp(key, "load_avg") == 0;
-}
+static const char *const never_equal[] = {"date", "load_avg", "device.bandwidth",
+                                          "device.flops_f64", "device.flops_f32"};
 
 static json_t *as_text(json_t *value)
 {
@@ -27,7 +25,7 @@ json_t *pl_context_settings(const pl_record_view *view)
     json_t *settings = json_object(), *value, *member;
     const char *key, *inner;
     json_object_foreach ((json_t *)view->context, key, value) {
-        if (!json_is_object(value) && !always_differs(key))
+        if (!json_is_object(value))
             json_object_set_new(settings, key, as_text(value));
         json_object_foreach (value, inner, member) {
             char *path = pl_format("%s.%s", key, inner);
@@ -35,6 +33,8 @@ json_t *pl_context_settings(const pl_record_view *view)
             free(path);
         }
     }
+    for (int i = 0; i < PL_COUNT(never_equal); i++)
+        json_object_del(settings, never_equal[i]);
     return settings;
 }
 
@@ -66,4 +66,14 @@ bool pl_context_same_cases(const pl_record_view *a, const pl_record_view *b)
             return false;
     }
     return strcmp(a->device, b->device) == 0;
+}
+
+bool pl_context_is_surroundings(const char *key)
+{
+    static const char *const starts[] = {"libraries.",   "build.",   "host.", "device.",
+                                         "environment.", "settings", "seed",  "driver"};
+    for (int i = 0; i < PL_COUNT(starts); i++)
+        if (strncmp(key, starts[i], strlen(starts[i])) == 0)
+            return true;
+    return false;
 }

@@ -15,4 +15,7 @@ json_t *pl_context_differences(const pl_record_view *old, const pl_record_view *
  */
 bool pl_context_same_cases(const pl_record_view *a, const pl_record_view *b);
 
+/* Whether a setting can change a time while the code under test stays the same. */
+bool pl_context_is_surroundings(const char *key);
+
 #endif

@@ -57,19 +57,44 @@ json_t *pl_record_row(const char *name, json_t *samples)
     return row;
 }
 
+static bool write_value(const json_t *value, size_t layout, FILE *out)
+{
+    return json_dumpf(value, out, layout | JSON_ENCODE_ANY | JSON_REAL_PRECISION(SAVED_DIGITS)) ==
+           0;
+}
+
+/* One case a line keeps the file small, and lets grep and diff work on it. */
+static bool write_list(const json_t *record, const char *key, FILE *out)
+{
+    const json_t *list = json_object_get(record, key);
+    bool written = true;
+    fprintf(out, ",\n\"%s\": [", key);
+    for (size_t i = 0; i < json_array_size(list); i++) {
+        fputs(i ? ",\n" : "\n", out);
+        written = written && write_value(json_array_get(list, i), JSON_COMPACT, out);
+    }
+    fputs("\n]", out);
+    return written;
+}
+
 bool pl_record_save(const json_t *record, const char *path, pl_error *error)
 {
+    pl_text_stream text;
+    pl_text_open(&text);
+    fputs("{\n\"context\": ", text.file);
+    bool encoded = write_value(json_object_get(record, "context"), JSON_INDENT(2), text.file) &&
+                   write_list(record, "benchmarks", text.file) &&
+                   write_list(record, "checks", text.file);
+    fputs("\n}\n", text.file);
+    char *bytes = pl_text_close(&text);
     pl_output output;
-    if (!pl_output_open(&output, path, error))
-        return false;
-    int failed =
-        json_dumpf(record, output.file, JSON_INDENT(1) | JSON_REAL_PRECISION(SAVED_DIGITS));
-    if (failed && !ferror(output.file)) {
-        pl_output_abandon(&output);
-        return pl_raise(error, PL_EXIT_MACHINE, "%s: the record cannot be encoded", path);
-    }
-    fputc('\n', output.file);
-    return pl_output_commit(&output, error);
+    bool opened = encoded
+                      ? pl_output_open(&output, path, error)
+                      : pl_raise(error, PL_EXIT_MACHINE, "%s: the record cannot be encoded", path);
+    if (opened)
+        fputs(bytes, output.file);
+    free(bytes);
+    return opened && pl_output_commit(&output, error);
 }
 
 static bool check_outline(const json_t *record, pl_error *error)
@@ -89,13 +114,57 @@ static bool check_outline(const json_t *record, pl_error *error)
     return true;
 }
 
-static json_t *parse(FILE *file, const char *path, pl_error *error)
+/* Up to the first zero byte, which no JSON has; NULL if it cannot be read. */
+static char *read_text(const char *path, size_t *length, pl_error *error)
 {
-    json_error_t fault;
-    json_t *record = json_loadf(file, 0, &fault);
-    if (ferror(file))
+    FILE *file = fopen(path, "re");
+    size_t capacity = 1;
+    char *text = PL_NEW(char, 1);
+    ssize_t count = file ? getdelim(&text, &capacity, '\0', file) : 0;
+    *length = count > 0 ? (size_t)count : 0;
+    text[*length] = '\0';
+    if (!file || (count < 0 && !feof(file))) {
         pl_raise(error, PL_EXIT_USAGE, "%s: %s", path, strerror(errno));
-    else if (!record)
+        free(text);
+        text = NULL;
+    }
+    if (file)
+        fclose(file);
+    return text;
+}
+
+/* Most of a record is samples, and parsing a number costs far more than passing over it. Line ends
+ * stay, so that messages name the right line. Returns the new length. */
+static size_t empty_samples(char *text, size_t length)
+{
+    static const char key[] = "\"samples\":";
+    char *to = text, *from = text, *end = text + length;
+    for (char *found; (found = strstr(from, key));) {
+        char *numbers = found + strlen(key);
+        numbers += strspn(numbers, " [");
+        to = (char *)memmove(to, from, numbers - from) + (numbers - from);
+        from = numbers;
+        size_t span = numbers[-1] == '[' ? strspn(numbers, "0123456789.,eE+- \t\r\n") : 0;
+        for (; numbers[span] == ']' && from < numbers + span; from++)
+            if (*from == '\n')
+                *to++ = '\n';
+    }
+    memmove(to, from, end - from);
+    return (to - text) + (end - from);
+}
+
+static json_t *load(const char *path, bool with_samples, pl_error *error)
+{
+    size_t length = 0;
+    char *text = read_text(path, &length, error);
+    if (!text)
+        return NULL;
+    length = with_samples ? length : empty_samples(text, length);
+    size_t mark = strncmp(text, "\xef\xbb\xbf", 3) == 0 ? 3 : 0; /* of byte order */
+    json_error_t fault;
+    json_t *record = json_loadb(text + mark, length - mark, 0, &fault);
+    free(text);
+    if (!record)
         pl_raise(error, PL_EXIT_USAGE, "%s:%d: damaged record: %s", path, fault.line, fault.text);
     else if (check_outline(record, error) || pl_locate(error, "%s", path))
         return record;
@@ -105,12 +174,10 @@ static json_t *parse(FILE *file, const char *path, pl_error *error)
 
 json_t *pl_record_load(const char *path, pl_error *error)
 {
-    FILE *file = fopen(path, "rb");
-    if (!file) {
-        pl_raise(error, PL_EXIT_USAGE, "%s: %s", path, strerror(errno));
-        return NULL;
-    }
-    json_t *record = parse(file, path, error);
-    fclose(file);
-    return record;
+    return load(path, true, error);
+}
+
+json_t *pl_record_load_medians(const char *path, pl_error *error)
+{
+    return load(path, false, error);
 }

@@ -21,4 +21,7 @@ bool pl_record_save(const json_t *record, const char *path, pl_error *error);
 /* NULL, with the file and the cause, if it is damaged or of a newer format. */
 json_t *pl_record_load(const char *path, pl_error *error);
 
+/* The same without the rows' samples, which is several times faster. */
+json_t *pl_record_load_medians(const char *path, pl_error *error);
+
 #endif

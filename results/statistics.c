@@ -116,3 +116,10 @@ double pl_margin(pl_uncertainty uncertainty, double tail)
     double z = normal_quantile(tail) * (8 * freedom + 3) / (8 * freedom + 1);
     return sqrt(uncertainty.variance * freedom * expm1(z * z / freedom));
 }
+
+double pl_tail(pl_uncertainty uncertainty, double margin)
+{
+    double freedom = uncertainty.freedom;
+    double z = sqrt(freedom * log1p(margin * margin / (uncertainty.variance * freedom)));
+    return erfc(z * (8 * freedom + 1) / (8 * freedom + 3) / M_SQRT2) / 2;
+}

@@ -25,4 +25,7 @@ pl_uncertainty pl_uncertainty_sum(pl_uncertainty a, pl_uncertainty b);
 /* How far above the truth the estimate falls with probability `tail`, by Student's t. */
 double pl_margin(pl_uncertainty uncertainty, double tail);
 
+/* The inverse of pl_margin. */
+double pl_tail(pl_uncertainty uncertainty, double margin);
+
 #endif

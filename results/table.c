@@ -52,6 +52,21 @@ void pl_table_time(pl_text_table *table, double milliseconds)
         pl_table_number(table, milliseconds / 1e3, " s");
 }
 
+void pl_table_bytes(pl_text_table *table, double bytes)
+{
+    if (bytes < 1e6)
+        pl_table_number(table, bytes / 1e3, " kB");
+    else if (bytes < 1e9)
+        pl_table_number(table, bytes / 1e6, " MB");
+    else
+        pl_table_number(table, bytes / 1e9, " GB");
+}
+
+int64_t pl_table_rows(const pl_text_table *table)
+{
+    return table->count / (int64_t)strlen(table->alignment) - 1;
+}
+
 void pl_write_text(const char *text, pl_text_form form, FILE *out)
 {
     static const char *const special[] = {[PL_PLAIN_TEXT] = "",
@@ -161,7 +176,7 @@ void pl_table_finish(pl_text_table *table, pl_text_form form, FILE *out)
                                               [PL_HTML] = write_html,
                                               [PL_CSV] = write_csv};
     int64_t columns = (int64_t)strlen(table->alignment);
-    if (table->count > columns || form == PL_CSV)
+    if (pl_table_rows(table) > 0 || form == PL_CSV)
         writers[form](table, columns, out);
     for (int64_t i = 0; i < table->count; i++)
         free(table->cells[i]);

@@ -22,8 +22,12 @@ __attribute__((format(printf, 2, 3))) void pl_table_cell(pl_text_table *table, c
                                                          ...);
 /* To three digits, with `unit` after it; empty for NaN. */
 void pl_table_number(pl_text_table *table, double value, const char *unit);
-/* In a unit that suits it; empty for NaN. */
+/* Each in a unit that suits it; empty for NaN. */
 void pl_table_time(pl_text_table *table, double milliseconds);
+void pl_table_bytes(pl_text_table *table, double bytes);
+
+/* Without the heading. */
+int64_t pl_table_rows(const pl_text_table *table);
 
 /* Writes the table, unless it has only its heading, and releases it. */
 void pl_table_finish(pl_text_table *table, pl_text_form form, FILE *out);

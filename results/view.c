@@ -231,3 +231,20 @@ const pl_result *pl_view_baseline(const pl_record_view *view, const pl_result *r
     }
     return NULL;
 }
+
+pl_limits pl_view_limits(const pl_record_view *view, const char *precision)
+{
+    const json_t *device = json_object_get(view->context, "device");
+    const char *rate = strcmp(precision, "f32") == 0 ? "flops_f32" : "flops_f64";
+    return (pl_limits){pl_json_get_number(device, "bandwidth"), pl_json_get_number(device, rate)};
+}
+
+double pl_view_share(const pl_record_view *view, const pl_result *result)
+{
+    if (strcmp(result->solver, "reference") == 0) /* it does not run on the device */
+        return NAN;
+    pl_limits limits = pl_view_limits(view, result->precision);
+    double seconds = fmax(pl_json_get_number(result->row, "bytes") / limits.bandwidth,
+                          pl_json_get_number(result->row, "flops") / limits.flop_rate);
+    return 1e3 * seconds / result->time;
+}

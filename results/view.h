@@ -57,12 +57,28 @@ const pl_result *pl_view_find(const pl_record_view *view, const char *name);
  * `vendor`, else `reference`. NULL if there is none. */
 const pl_result *pl_view_baseline(const pl_record_view *view, const pl_result *result);
 
+/* What the device was measured to do, in bytes and flops a second; NaN if it was not. */
+typedef struct pl_limits {
+    double bandwidth, flop_rate;
+} pl_limits;
+
+pl_limits pl_view_limits(const pl_record_view *view, const char *precision);
+
+/* The least time that those limits allow, over the time taken; NaN if that is not known. */
+double pl_view_share(const pl_record_view *view, const pl_result *result);
+
 /* As the record spells it. */
 const char *pl_result_status_name(pl_result_status status);
 
 static inline bool pl_result_failed(const pl_result *result)
 {
     return result->status == PL_RESULT_FAIL || result->status == PL_RESULT_ERROR;
+}
+
+static inline bool pl_result_power_capped(const pl_result *result)
+{
+    const json_t *capped = json_object_get(result->row, "power_capped");
+    return json_is_true(capped) || json_number_value(capped) > 0;
 }
 
 static inline bool pl_result_timed(const pl_result *result)

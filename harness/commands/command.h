@@ -44,6 +44,8 @@ int pl_bench_command(int argc, char **argv);
 int pl_list_command(int argc, char **argv);
 int pl_info_command(int argc, char **argv);
 int pl_compare_command(int argc, char **argv);
+int pl_history_command(int argc, char **argv);
+int pl_merge_command(int argc, char **argv);
 int pl_report_command(int argc, char **argv);
 int pl_worker_command(int argc, char **argv);
 

@@ -1,9 +1,10 @@
 /* plumbline compare: what changed between two records. */
 #include "results/compare.h"
+#include "common/json.h"
 #include "harness/commands/command.h"
 
 static const char usage[] =
-    "plumbline compare OLD.json NEW.json [options]\n\n"
+    "usage: plumbline compare OLD.json NEW.json [options]\n\n"
     "Says what changed between two records, or two Google Benchmark files. Exits with 1 if a case\n"
     "is slower, newly fails or has vanished.";
 
@@ -15,10 +16,7 @@ typedef struct compare_options {
 static int present(const pl_comparison *comparison, const compare_options *options)
 {
     if (options->json) {
-        json_t *summary = pl_comparison_json(comparison);
-        json_dumpf(summary, stdout, JSON_INDENT(2) | JSON_REAL_PRECISION(9));
-        putchar('\n');
-        json_decref(summary);
+        pl_json_print(pl_comparison_json(comparison));
     } else {
         pl_text_form form = options->markdown ? PL_MARKDOWN : PL_PLAIN_TEXT;
         pl_comparison_print(comparison, !options->changed_only, form, stdout);

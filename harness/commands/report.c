@@ -4,8 +4,21 @@
 
 #include <stdio.h>
 
-static const char usage[] = "plumbline report RUN.json|DIR... --out DIR\n\n"
+static const char usage[] = "usage: plumbline report RUN.json|DIR... --out DIR\n\n"
                             "Writes index.html, a page that works offline, and results.csv.";
+
+static bool write_report(pl_operands paths, const char *folder, pl_error *error)
+{
+    pl_archive archive;
+    bool going = pl_archive_load(&archive, paths.items, paths.count, error);
+    pl_history *history = going ? pl_history_create(&archive, PL_HISTORY_THRESHOLD) : NULL;
+    for (int i = 0; going && i < paths.count; i++)
+        going = pl_history_read_accepted(history, paths.items[i], error);
+    going = going && pl_report_write(&archive, history, folder, error);
+    pl_history_destroy(history);
+    pl_archive_release(&archive);
+    return going;
+}
 
 int pl_report_command(int argc, char **argv)
 {
@@ -20,11 +33,7 @@ int pl_report_command(int argc, char **argv)
         pl_raise(&error, PL_EXIT_USAGE, "report needs --out DIR, the folder to write to");
         return pl_complain(&error);
     }
-    pl_archive archive;
-    bool written = pl_archive_load(&archive, paths.items, paths.count, &error) &&
-                   pl_report_write(&archive, folder, &error);
-    pl_archive_release(&archive);
-    if (!written)
+    if (!write_report(paths, folder, &error))
         return pl_complain(&error);
     printf("%s/index.html\n", folder);
     return PL_EXIT_OK;

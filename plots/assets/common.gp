@@ -2,6 +2,7 @@
 #   $points          x and y, with one index for each series
 #   $names, style[]  the name of each series, and which of the styles below it has
 #   series           their number
+#   parameter[]      two numbers for the script
 #   x_low, x_high, y_low, y_high, x_label   the extent of the points, and what x is
 
 set encoding utf8

@@ -9,4 +9,4 @@ if (high / low < 100) {
     set yrange [decade_below(low):decade_above(high)]
 }
 set format y "%.3g×"
-@draw_points, 1 linestyle 9 notitle
+eval draw_points.', 1 linestyle 9 notitle'

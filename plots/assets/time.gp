@@ -1,4 +1,4 @@
 # Median time against size.
 set ylabel "time (ms)"
 set yrange [decade_below(y_low):decade_above(y_high)]
-@draw_points
+eval draw_points

@@ -35,6 +35,18 @@ expect_text stdout "1 still failing"
 expect_exit 0 plumbline compare new.json old.json
 expect_text stdout "1 fixed"
 
+against 0 '.checks[0].metrics.residual.value = 15 | .checks[1].metrics.residual.value = 6' --json
+expect_json stdout '[.grown[] | [.name, .error]] == [["qr/tuned/f64/a", 5]]'
+record '.benchmarks[0] += {peak_memory: 1e6, solver_iterations: 20}' >lean.json
+record '.benchmarks[0] += {peak_memory: 2e6, solver_iterations: 30}' >new.json
+expect_exit 0 plumbline compare lean.json new.json --changed
+expect_text stdout "iterations grew 1.5×; memory grew 2×"
+
+# One process that ran at the old speed shows that the code still can.
+processes='slow("qr/tuned/f64/a"; 1.1) | .benchmarks[0].processes = [7, 7, 7]'
+against 1 "$processes"
+against 0 "$processes | .benchmarks[0].samples[:7][] /= 1.1"
+
 # A case may be absent only if the new run did not ask for it.
 against 1 'drop("qr/tuned/f64/a")' --json
 expect_json stdout '.vanished[0].name == "qr/tuned/f64/a"'

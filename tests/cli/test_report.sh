@@ -18,6 +18,15 @@ done
 ! grep -E '(src|href) *= *.(https?:)?//' $page || fail "the page needs a network"
 expect_text site/new/results.csv '"qr/tuned/f64/b","card","2026-01-02T00:00:00Z","c0","pass","","vendor",10,2.5,'
 
+record '.context += {device: {name: "small card", bandwidth: 1e9, flops_f64: 1e9}, host: {cpu: "x"}}
+        | status("qr/tuned/f64/b"; "skip"; "too large for this device") | slow("qr/vendor/f64/b"; 2)
+        | .benchmarks[0] += {flops: 2e5, bytes: 5e5, energy: 0.25, trace: [[0.1, 9], [1, 3]]}' >small.json
+expect_exit 0 plumbline report runs small.json --out cards
+for text in "Device against device" "The hosts differ" "too large for it" "250 mJ" "50.0%" \
+    "50.0 ms" "GFLOP/s" "the lowest cost is 3."; do
+    expect_text cards/index.html "$text"
+done
+
 # shellcheck disable=SC2016 # the backticks are meant for gnuplot
 record '(.benchmarks[0], .checks[0]).name = "<i>/`touch ran`<i>/<i>/<i>"
         | .context.device.name = "=1+1<i>" | .context.commit = "<i>" | .context["<i>"] = "<i>"

@@ -17,9 +17,11 @@ static char *draw(pl_figure *figure)
 static void one_point_and_a_wide_range_are_drawn(void **state)
 {
     (void)state;
-    static const char *const scripts[] = {"time.gp", "speedup.gp", "error.gp"};
+    static const char *const scripts[] = {"time.gp", "speedup.gp", "error.gp", "roofline.gp",
+                                          "convergence.gp"};
     for (int i = 0; i < 2 * PL_COUNT(scripts); i++) {
-        pl_figure figure = {.script = scripts[i / 2], .x_label = "size"};
+        pl_figure figure = {
+            .script = scripts[i / 2], .x_label = "size", .parameters = {i % 2, i % 2}};
         pl_figure_add(&figure, "tuned", 1, 1);
         if (i % 2)
             pl_figure_add(&figure, "mine", 1e90, 1e-90);

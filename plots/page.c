@@ -1,0 +1,74 @@
+/* The pieces that all parts of the report's page use. */
+#include "plots/page.h"
+
+#include "common/memory.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { OPEN_ROWS = 20 };
+
+__attribute__((format(printf, 3, 0))) static void
+write_element(pl_page *page, const char *tag, const char *format, va_list arguments)
+{
+    char *text = pl_vformat(format, arguments);
+    fprintf(page->file, "<%s>", tag);
+    pl_write_text(text, PL_HTML, page->file);
+    fprintf(page->file, "</%s>\n", tag);
+    free(text);
+}
+
+void pl_page_text(pl_page *page, const char *tag, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    write_element(page, tag, format, arguments);
+    va_end(arguments);
+}
+
+void pl_page_figure(pl_page *page, pl_figure *figure, const char *caption, ...)
+{
+    char *svg = figure->count && !page->error.code ? pl_figure_draw(figure, &page->error) : NULL;
+    pl_figure_release(figure);
+    if (!svg)
+        return;
+    fprintf(page->file, "<figure>%s", svg);
+    va_list arguments;
+    va_start(arguments, caption);
+    write_element(page, "figcaption", caption, arguments);
+    va_end(arguments);
+    fputs("</figure>\n", page->file);
+    free(svg);
+}
+
+void pl_page_table(pl_page *page, const char *label, pl_text_table *table)
+{
+    long long rows = pl_table_rows(table);
+    fprintf(page->file, "<details%s>", rows <= OPEN_ROWS ? " open" : "");
+    pl_page_text(page, "summary", "%s (%lld)", label, rows);
+    pl_table_finish(table, PL_HTML, page->file);
+    fputs("</details>\n", page->file);
+}
+
+bool pl_same_group(const pl_result *a, const pl_result *b)
+{
+    return strcmp(a->operation, b->operation) == 0 && strcmp(a->precision, b->precision) == 0;
+}
+
+int pl_listing_order(const void *left, const void *right)
+{
+    const pl_result *a = *(const pl_result *const *)left, *b = *(const pl_result *const *)right;
+    int order = strcmp(a->operation, b->operation);
+    order = order ? order : strcmp(b->precision, a->precision);
+    order = order ? order : strverscmp(a->problem, b->problem);
+    return order ? order : strcmp(a->solver, b->solver);
+}
+
+const pl_result **pl_listing(const pl_record_view *view)
+{
+    const pl_result **sorted = PL_NEW(const pl_result *, view->count);
+    for (int64_t i = 0; i < view->count; i++)
+        sorted[i] = &view->results[i];
+    qsort((void *)sorted, (size_t)view->count, sizeof(pl_result *), pl_listing_order);
+    return sorted;
+}
