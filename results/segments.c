@@ -15,7 +15,7 @@ enum {
 };
 
 /* In units of noise. */
-static const double outlier = 3, large_step = 4;
+static const double outlier = 4, large_step = 4;
 
 /* In units of misfit: a line must beat a step by this, and a start this much worse is ruled out. */
 static const double drift_margin = 4, start_margin = 8;
