@@ -49,7 +49,7 @@ static void choose_cases(lineup *devices)
     for (int i = 0; i < devices->count; i++) {
         for (int64_t k = 0; k < devices->views[i]->count; k++) {
             const pl_result *result = &devices->views[i]->results[k];
-            if (pl_result_timed(result) && strcmp(result->solver, "reference") != 0)
+            if (pl_result_timed(result) && !pl_result_is_reference(result))
                 cases[count++] = result;
         }
     }
@@ -93,26 +93,39 @@ static void write_machines(pl_page *page, const lineup *devices)
                      "The commits differ, so the devices did not run the same code.");
 }
 
-/* Each device's fastest solver for each problem. */
-static void write_figure(pl_page *page, const lineup *devices, const pl_result **cases,
-                         int64_t count)
+/* The time of a device's fastest solver for the problem that these cases share. */
+static double best_time(const pl_record_view *view, const pl_result **cases, int64_t count)
+{
+    double best = NAN;
+    for (int64_t i = 0; i < count; i++) {
+        const pl_result *result = pl_view_find(view, cases[i]->name);
+        best = fmin(best, result ? result->time : NAN);
+    }
+    return best;
+}
+
+/* Of one operation in one precision. */
+static void write_figures(pl_page *page, const lineup *devices, const pl_result **cases,
+                          int64_t count)
 {
     bool sized = cases[0]->size > 0;
-    pl_figure figure = {.script = "time.gp", .x_label = sized ? "size" : "problem, in table order"};
-    for (int i = 0; i < devices->count; i++) {
-        double best = NAN, place = 0;
-        for (int64_t k = 0; k < count; k++) {
-            const pl_result *result = pl_view_find(devices->views[i], cases[k]->name);
-            best = fmin(best, result ? result->time : NAN);
-            if (k + 1 < count && strcmp(cases[k]->problem, cases[k + 1]->problem) == 0)
-                continue;
-            place++;
-            pl_figure_add(&figure, devices->views[i]->device, sized ? cases[k]->size : place, best);
-            best = NAN;
+    const char *x_label = sized ? "size" : "problem, in table order";
+    pl_figure times = {.script = "time.gp", .x_label = x_label};
+    pl_figure speeds = {.script = "speedup.gp", .x_label = x_label};
+    for (int64_t first = 0, end = 0, place = 1; first < count; first = end, place++) {
+        while (end < count && strcmp(cases[first]->problem, cases[end]->problem) == 0)
+            end++;
+        double x = sized ? cases[first]->size : (double)place;
+        double baseline = best_time(devices->views[0], cases + first, end - first);
+        for (int i = 0; i < devices->count; i++) {
+            double time = best_time(devices->views[i], cases + first, end - first);
+            pl_figure_add(&times, devices->views[i]->device, x, time);
+            pl_figure_add(&speeds, devices->views[i]->device, x, baseline / time);
         }
     }
-    pl_page_figure(page, &figure, "%s %s: each device's fastest solver.", cases[0]->operation,
-                   cases[0]->precision);
+    pl_page_figure(page, &times, "%s: each device's fastest solver.", cases[0]->precision);
+    pl_page_figure(page, &speeds, "%s: the baseline is %s.", cases[0]->precision,
+                   devices->views[0]->device);
 }
 
 static void add_time(pl_text_table *table, const pl_result *result)
@@ -184,7 +197,7 @@ static void write_operation(pl_page *page, const lineup *devices, const pl_resul
     for (int64_t first = 0, end = 0; first < count; first = end) {
         while (end < count && pl_same_group(cases[first], cases[end]))
             end++;
-        write_figure(page, devices, cases + first, end - first);
+        write_figures(page, devices, cases + first, end - first);
     }
     fputs("</div>\n", page->file);
     write_table(page, devices, cases, count);
@@ -196,7 +209,7 @@ void pl_page_devices(pl_page *page, const pl_shown *shown, int count)
     choose_records(&devices, shown, count);
     if (devices.count > 1) {
         choose_cases(&devices);
-        pl_page_text(page, "h2", "Device against device");
+        pl_page_section(page, "Device against device");
         write_machines(page, &devices);
     }
     const pl_result **cases = devices.cases;

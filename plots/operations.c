@@ -61,7 +61,7 @@ static double speedup_of(const group *cases, const pl_result *result)
 /* The CPU reference is so far below a GPU's baseline that it would squash the rest. */
 static double drawn_speedup_of(const group *cases, const pl_result *result)
 {
-    return strcmp(result->solver, "reference") == 0 ? NAN : speedup_of(cases, result);
+    return pl_result_is_reference(result) ? NAN : speedup_of(cases, result);
 }
 
 static double error_of(const group *cases, const pl_result *result)
@@ -108,7 +108,7 @@ static void write_roofline(pl_page *page, const group *cases)
     for (int64_t i = 0; i < cases->count; i++) {
         const pl_result *result = cases->results[i];
         double flops = pl_json_get_number(result->row, "flops");
-        if (strcmp(result->solver, "reference") != 0)
+        if (!pl_result_is_reference(result))
             pl_figure_add(&figure, series_of(result),
                           flops / pl_json_get_number(result->row, "bytes"),
                           flops / result->time / 1e6);

@@ -26,6 +26,20 @@ void pl_page_text(pl_page *page, const char *tag, const char *format, ...)
     va_end(arguments);
 }
 
+void pl_page_section(pl_page *page, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    char *title = pl_vformat(format, arguments);
+    va_end(arguments);
+    fprintf(page->file, "<a id=\"section-%d\"></a>", ++page->sections);
+    pl_page_text(page, "h2", "%s", title);
+    fprintf(page->contents, "<a href=\"#section-%d\">", page->sections);
+    pl_write_text(title, PL_HTML, page->contents);
+    fputs("</a>\n", page->contents);
+    free(title);
+}
+
 void pl_page_figure(pl_page *page, pl_figure *figure, const char *caption, ...)
 {
     char *svg = figure->count && !page->error.code ? pl_figure_draw(figure, &page->error) : NULL;

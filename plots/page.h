@@ -7,6 +7,8 @@
 
 typedef struct pl_page {
     FILE *file;
+    FILE *contents; /* a link to each section */
+    int sections;
     pl_error error; /* the first failure, after which no more figures are drawn */
 } pl_page;
 
@@ -19,6 +21,9 @@ typedef struct pl_shown {
 /* An element such as a heading, whose content is text. */
 __attribute__((format(printf, 3, 4))) void pl_page_text(pl_page *page, const char *tag,
                                                         const char *format, ...);
+
+/* Starts a section, and lists it in the contents. */
+__attribute__((format(printf, 2, 3))) void pl_page_section(pl_page *page, const char *format, ...);
 
 /* Draws the figure, unless it has no points, and releases it. */
 __attribute__((format(printf, 3, 4))) void pl_page_figure(pl_page *page, pl_figure *figure,

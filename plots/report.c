@@ -16,7 +16,7 @@ static void write_speedups(pl_page *page, const pl_record_view *view)
 {
     pl_text_table table = pl_speedup_table(view);
     if (pl_table_rows(&table))
-        pl_page_text(page, "h2", "Speed-ups on %s", view->device);
+        pl_page_section(page, "Speed-ups on %s", view->device);
     pl_table_finish(&table, PL_HTML, page->file);
 }
 
@@ -37,24 +37,33 @@ static void write_context(pl_page *page, const pl_record_view *view)
 static void write_record(pl_page *page, const pl_record_view *view)
 {
     const char *suite = pl_json_get_text(view->context, "suite");
-    pl_page_text(page, "h2", "%s%s%s", *view->device ? view->device : "Unnamed device",
-                 *suite ? ": " : "", suite);
+    pl_page_section(page, "%s%s%s", *view->device ? view->device : "Unnamed device",
+                    *suite ? ": " : "", suite);
     pl_page_text(page, "p", "%s%s%s", view->date, *view->commit ? ", commit " : "", view->commit);
     write_context(page, view);
     pl_page_operations(page, view);
 }
 
-static void write_page(pl_page *page, const pl_shown *shown, int count, const pl_history *history)
+static bool write_page(FILE *out, const pl_shown *shown, int count, const pl_history *history,
+                       pl_error *error)
 {
-    fputs(pl_embedded_text(pl_plot_assets, "head.html"), page->file);
-    pl_page_findings(page, shown, count, history);
+    pl_text_stream body; /* held back until the contents, which come before it, are complete */
+    pl_text_open(&body);
+    pl_page page = {.file = body.file, .contents = out};
+    fputs(pl_embedded_text(pl_plot_assets, "head.html"), out);
+    fputs("<nav>\n", out);
+    pl_page_findings(&page, shown, count, history);
     for (int i = 0; i < count; i++)
-        write_speedups(page, shown[i].view);
-    pl_page_devices(page, shown, count);
-    pl_page_history(page, history);
+        write_speedups(&page, shown[i].view);
+    pl_page_devices(&page, shown, count);
+    pl_page_history(&page, history);
     for (int i = 0; i < count; i++)
-        write_record(page, shown[i].view);
-    fputs(pl_embedded_text(pl_plot_assets, "foot.html"), page->file);
+        write_record(&page, shown[i].view);
+    char *text = pl_text_close(&body);
+    fprintf(out, "</nav>\n%s%s", text, pl_embedded_text(pl_plot_assets, "foot.html"));
+    free(text);
+    *error = page.error;
+    return page.error.code == PL_EXIT_OK;
 }
 
 static bool open_in(pl_output *output, const char *folder, const char *name, pl_error *error)
@@ -71,10 +80,7 @@ static bool write_files(const pl_shown *shown, int count, const pl_history *hist
     pl_output output;
     if (!pl_make_folder(folder, error) || !open_in(&output, folder, "index.html", error))
         return false;
-    pl_page page = {.file = output.file};
-    write_page(&page, shown, count, history);
-    if (page.error.code) {
-        *error = page.error;
+    if (!write_page(output.file, shown, count, history, error)) {
         pl_output_abandon(&output);
         return false;
     }

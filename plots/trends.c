@@ -98,7 +98,7 @@ void pl_page_history(pl_page *page, const pl_history *history)
         if (history->series[i].count >= FEWEST_NIGHTS)
             json_object_set_new(devices, history->series[i].device, json_true());
     if (json_object_size(devices)) {
-        pl_page_text(page, "h2", "History");
+        pl_page_section(page, "History");
         pl_page_text(page, "p",
                      "Records: %lld. Changes found: %lld; up to %d cases are drawn, lasting "
                      "slowdowns first.",

@@ -11,6 +11,7 @@
 #include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 
 static int names_record(const struct dirent *entry)
 {
@@ -43,7 +44,7 @@ static bool summarise(pl_archived *archived, const char *path, pl_error *error)
         archived->times = json_object();
         for (const pl_result *result = view->results; result < view->results + view->count;
              result++)
-            if (pl_result_timed(result))
+            if (pl_result_timed(result) && !pl_result_is_reference(result))
                 json_object_set_new_nocheck(archived->times, result->name, json_real(result->time));
         json_t *head = json_pack("{s:O*}", "context", json_object_get(record, "context"));
         archived->head = pl_view_create(head, path, error);
@@ -108,11 +109,15 @@ void pl_archive_release(pl_archive *archive)
     *archive = (pl_archive){0};
 }
 
+static const char *filter_of(const pl_record_view *view)
+{
+    return pl_json_get_text(view->context, "filter");
+}
+
 static bool repeats(const pl_archived *a, const pl_archived *b)
 {
     return pl_context_same_cases(a->head, b->head) &&
-           strcmp(pl_json_get_text(a->head->context, "filter"),
-                  pl_json_get_text(b->head->context, "filter")) == 0 &&
+           !strcmp(filter_of(a->head), filter_of(b->head)) &&
            !json_object_size(a->times) == !json_object_size(b->times);
 }
 
@@ -130,4 +135,48 @@ const pl_archived *pl_archive_previous(const pl_archive *archive, int64_t place)
         if (repeats(&archive->records[place], &archive->records[earlier]))
             return &archive->records[earlier];
     return NULL;
+}
+
+static bool same_file(const char *a, const char *b)
+{
+    struct stat first, second;
+    return stat(a, &first) == 0 && stat(b, &second) == 0 && first.st_dev == second.st_dev &&
+           first.st_ino == second.st_ino;
+}
+
+/* Higher is better; 0 is of no use. */
+static int fitness(const pl_archived *candidate, const pl_record_view *run)
+{
+    const pl_record_view *head = candidate->head;
+    if (!json_object_size(candidate->times) || strcmp(head->device, run->device) != 0 ||
+        same_file(head->source, run->source))
+        return 0;
+    bool covers = !*filter_of(head) || strcmp(filter_of(head), filter_of(run)) == 0;
+    return 1 + covers + 2 * pl_context_same_cases(head, run);
+}
+
+static pl_record_view *load_fittest(const pl_archive *archive, const char *folder,
+                                    const pl_record_view *run, pl_error *error)
+{
+    const pl_archived *best = archive->records;
+    for (int64_t i = 1; i < archive->count; i++)
+        if (fitness(&archive->records[i], run) >= fitness(best, run))
+            best = &archive->records[i];
+    if (fitness(best, run) > 0)
+        return pl_view_load(best->head->source, error);
+    pl_raise(error, PL_EXIT_USAGE, "%s has no earlier record with times on %s", folder,
+             run->device);
+    return NULL;
+}
+
+pl_record_view *pl_load_baseline(const char *path, const pl_record_view *run, pl_error *error)
+{
+    struct stat found;
+    if (stat(path, &found) != 0 || !S_ISDIR(found.st_mode))
+        return pl_view_load(path, error);
+    pl_archive archive;
+    bool loaded = pl_archive_load(&archive, (char *const *)&path, 1, error);
+    pl_record_view *baseline = loaded ? load_fittest(&archive, path, run, error) : NULL;
+    pl_archive_release(&archive);
+    return baseline;
 }

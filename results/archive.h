@@ -7,7 +7,7 @@
 
 typedef struct pl_archived {
     pl_record_view *head; /* the context, with no results; its source is the file's path */
-    json_t *times;        /* from the name of each timed case to its median, in ms */
+    json_t *times; /* from the name of each timed case but the reference's to its median ms */
 } pl_archived;
 
 typedef struct pl_archive {
@@ -24,5 +24,9 @@ void pl_archive_release(pl_archive *archive);
  * whether no later record repeats this one, and give the latest that it repeats, or NULL. */
 bool pl_archive_is_current(const pl_archive *archive, int64_t place);
 const pl_archived *pl_archive_previous(const pl_archive *archive, int64_t place);
+
+/* The record to compare a run with: the file at `path`; or, of a folder, the latest timed record of
+ * the run's device, by preference one with its selection. Only the context of `run` is read. */
+pl_record_view *pl_load_baseline(const char *path, const pl_record_view *run, pl_error *error);
 
 #endif

@@ -53,7 +53,9 @@ static pl_change_kind kind_by_status(const pl_result *old, const pl_result *new,
         return ran_before && same_device ? PL_VANISHED : PL_LEFT_OUT;
     if (!ran_before)
         return PL_ADDED;
-    return pl_result_failed(old) ? PL_FIXED : PL_UNCHANGED;
+    if (pl_result_failed(old))
+        return PL_FIXED;
+    return same_device && !pl_result_is_reference(new) ? PL_UNCHANGED : PL_RATIO_ONLY;
 }
 
 /* The ratio, if it is at least `factor` and the rise is more than `rise`; else 0. */
@@ -146,17 +148,19 @@ static timed_pair measure_pair(pl_change *change)
  * that their own samples do not explain. */
 static pl_uncertainty noise_between_runs(const timed_pair *pairs, int64_t count)
 {
-    pl_uncertainty noise = {.freedom = (double)count};
-    if (count < CASES_FOR_RUN_NOISE)
-        return noise;
     double *ratios = PL_NEW(double, count), *variances = PL_NEW(double, count);
+    int64_t judged = 0;
     for (int64_t i = 0; i < count; i++) {
-        ratios[i] = pairs[i].log_ratio;
-        variances[i] = pairs[i].sampling.variance;
+        ratios[judged] = pairs[i].log_ratio;
+        variances[judged] = pairs[i].sampling.variance;
+        judged += pairs[i].change->kind == PL_UNCHANGED;
     }
-    double scatter = pl_spread(ratios, count);
-    double unexplained = scatter * scatter - pl_median(variances, count);
-    noise.variance = fmin(fmax(unexplained, 0), most_run_noise * most_run_noise);
+    pl_uncertainty noise = {.freedom = fmax((double)judged, 1)};
+    if (judged >= CASES_FOR_RUN_NOISE) {
+        double scatter = pl_spread(ratios, judged);
+        double unexplained = scatter * scatter - pl_median(variances, judged);
+        noise.variance = fmin(fmax(unexplained, 0), most_run_noise * most_run_noise);
+    }
     free(ratios);
     free(variances);
     return noise;
@@ -197,7 +201,7 @@ static void judge_pair(const pl_comparison *comparison, const timed_pair *pair,
     change->high = expm1(pair->log_ratio + margin);
 
     double beyond_noise = pl_margin(total, false_alarm / (double)comparison->timed);
-    if (comparison->same_device && fabs(pair->log_ratio) > beyond_noise &&
+    if (change->kind == PL_UNCHANGED && fabs(pair->log_ratio) > beyond_noise &&
         fabs(change->change) > comparison->threshold &&
         all_processes_agree(change, comparison->threshold)) {
         change->kind = change->change > 0 ? PL_SLOWER : PL_FASTER;
@@ -213,8 +217,7 @@ static void judge_times(pl_comparison *comparison)
         if (comparison->changes[i].new && !isnan(comparison->changes[i].change))
             pairs[count++] = measure_pair(&comparison->changes[i]);
 
-    pl_uncertainty noise = noise_between_runs(pairs, comparison->same_device ? count : 0);
-    noise.freedom = fmax(noise.freedom, 1);
+    pl_uncertainty noise = noise_between_runs(pairs, count);
     double total = 0;
     for (int64_t i = 0; i < count; i++) {
         judge_pair(comparison, &pairs[i], noise);

@@ -17,8 +17,9 @@ typedef enum pl_change_kind {
     PL_FIXED,
     PL_STILL_FAILING,
     PL_ADDED,
-    PL_UNCHANGED, /* within the noise or the threshold, or on another device */
-    PL_LEFT_OUT,  /* not selected or not run this time, through no fault of the code */
+    PL_UNCHANGED,  /* within the noise or the threshold */
+    PL_RATIO_ONLY, /* on another device, or the time of the reference, which is not under test */
+    PL_LEFT_OUT,   /* not selected or not run this time, through no fault of the code */
     PL_CHANGE_KINDS,
 } pl_change_kind;
 

@@ -19,6 +19,7 @@ static const struct {
     [PL_STILL_FAILING] = {"still failing", "still_failing"},
     [PL_ADDED] = {"added", "added"},
     [PL_UNCHANGED] = {"unchanged", "unchanged"},
+    [PL_RATIO_ONLY] = {"not judged", "not_judged"},
     [PL_LEFT_OUT] = {"left out", "left_out"},
 };
 
@@ -29,11 +30,6 @@ static double time_of(const pl_result *result)
     return result ? result->time : NAN;
 }
 
-static const char *word_for(const pl_comparison *comparison, pl_change_kind kind)
-{
-    return kind == PL_UNCHANGED && !comparison->same_device ? "in both" : kinds[kind].word;
-}
-
 static bool grew(const pl_change *change)
 {
     bool any = false;
@@ -42,11 +38,11 @@ static bool grew(const pl_change *change)
     return any;
 }
 
-static char *verdict_for(const pl_comparison *comparison, const pl_change *change)
+static char *verdict_for(const pl_change *change)
 {
     pl_text_stream verdict;
     pl_text_open(&verdict);
-    fputs(word_for(comparison, change->kind), verdict.file);
+    fputs(kinds[change->kind].word, verdict.file);
     if (*change->phase)
         fprintf(verdict.file, " in %s", change->phase);
     if (change->new && * change->new->reason)
@@ -60,7 +56,7 @@ static char *verdict_for(const pl_comparison *comparison, const pl_change *chang
     return pl_text_close(&verdict);
 }
 
-static void add_row(pl_text_table *table, const pl_comparison *comparison, const pl_change *change)
+static void add_row(pl_text_table *table, const pl_change *change)
 {
     pl_table_cell(table, "%s", change->name);
     pl_table_time(table, time_of(change->old));
@@ -72,7 +68,7 @@ static void add_row(pl_text_table *table, const pl_comparison *comparison, const
         pl_table_cell(table, "%+.1f%% (%+.1f to %+.1f)", 100 * change->change, 100 * change->low,
                       100 * change->high);
 
-    char *verdict = verdict_for(comparison, change);
+    char *verdict = verdict_for(change);
     pl_table_cell(table, "%s", verdict);
     free(verdict);
 }
@@ -86,7 +82,7 @@ static void print_changes(const pl_comparison *comparison, bool all, pl_text_for
         const pl_change *change = &comparison->changes[i];
         bool ratio_wanted = (all || !comparison->same_device) && !isnan(change->change);
         if (change->kind < PL_ADDED || ratio_wanted || grew(change))
-            add_row(&table, comparison, change);
+            add_row(&table, change);
     }
     pl_table_finish(&table, form, out);
 }
@@ -113,7 +109,7 @@ static void print_summary(const pl_comparison *comparison, FILE *out)
         if (!comparison->count_of[kind])
             continue;
         fprintf(out, "%s%lld %s", separator, (long long)comparison->count_of[kind],
-                word_for(comparison, kind));
+                kinds[kind].word);
         separator = ", ";
     }
     fputc('.', out);

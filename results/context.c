@@ -25,6 +25,8 @@ json_t *pl_context_settings(const pl_record_view *view)
     json_t *settings = json_object(), *value, *member;
     const char *key, *inner;
     json_object_foreach ((json_t *)view->context, key, value) {
+        if (strcmp(key, "confirmed") == 0) /* a finding, not a setting */
+            continue;
         if (!json_is_object(value))
             json_object_set_new(settings, key, as_text(value));
         json_object_foreach (value, inner, member) {

@@ -87,7 +87,12 @@ static void add_shift(pl_history *history, pl_shift shift, const pl_segment *seg
 static void find_shifts(pl_history *history, pl_track *series, double alarm)
 {
     pl_segment *found = PL_NEW(pl_segment, series->count);
-    series->segment_count = pl_find_segments(series->log_times, series->count, alarm, found);
+    bool *known = PL_NEW(bool, series->count);
+    for (int64_t i = 0; i < series->count; i++)
+        known[i] =
+            json_object_get(json_object_get(series->nights[i]->context, "confirmed"), series->name);
+    series->segment_count = pl_find_segments(series->log_times, known, series->count, alarm, found);
+    free(known);
     series->segments = pl_duplicate(found, series->segment_count, sizeof *found);
     free(found);
     for (int64_t i = 0; i < series->segment_count; i++) {

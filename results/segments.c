@@ -6,7 +6,6 @@
 #include "results/statistics.h"
 
 #include <math.h>
-#include <stdbool.h>
 #include <stdlib.h>
 
 enum {
@@ -204,8 +203,16 @@ static pl_segment *split(stretch series, pl_segment segment, double alarm, pl_se
     return split(series, later, alarm, split(series, segment, alarm, out));
 }
 
-int64_t pl_find_segments(const double *values, int64_t count, double alarm, pl_segment *segments)
+int64_t pl_find_segments(const double *values, const bool *known, int64_t count, double alarm,
+                         pl_segment *segments)
 {
-    return split(whole_series(values, count), (pl_segment){.end = count}, alarm, segments) -
-           segments;
+    stretch series = whole_series(values, count);
+    pl_segment *next = segments;
+    for (int64_t first = 0, end = 1; first < count; first = end++) {
+        while (end < count && !known[end])
+            end++;
+        next = split(series, (pl_segment){first, end, .earliest = first, .latest = first}, alarm,
+                     next);
+    }
+    return next - segments;
 }

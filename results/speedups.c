@@ -44,7 +44,9 @@ pl_text_table pl_speedup_table(const pl_record_view *view)
     int64_t count = 0;
     for (const pl_result *result = view->results; result < view->results + view->count; result++) {
         const pl_result *baseline = pl_result_timed(result) ? pl_view_baseline(view, result) : NULL;
-        if (baseline && baseline != result && strcmp(result->solver, "reference") != 0)
+        bool guards_only =
+            baseline && !strcmp(result->solver, "vendor") && !strcmp(baseline->solver, "bare");
+        if (baseline && baseline != result && !guards_only && !pl_result_is_reference(result))
             pairs[count++] = (pair){result, baseline};
     }
     qsort(pairs, (size_t)count, sizeof *pairs, by_row);

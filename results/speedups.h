@@ -5,7 +5,7 @@
 #include "results/table.h"
 #include "results/view.h"
 
-/* A table of the geometric mean, the least and the most. It leaves out `reference`. */
+/* A table of the geometric mean, the least and the most. It leaves out the baselines themselves. */
 pl_text_table pl_speedup_table(const pl_record_view *view);
 
 #endif

@@ -241,7 +241,7 @@ pl_limits pl_view_limits(const pl_record_view *view, const char *precision)
 
 double pl_view_share(const pl_record_view *view, const pl_result *result)
 {
-    if (strcmp(result->solver, "reference") == 0) /* it does not run on the device */
+    if (pl_result_is_reference(result))
         return NAN;
     pl_limits limits = pl_view_limits(view, result->precision);
     double seconds = fmax(pl_json_get_number(result->row, "bytes") / limits.bandwidth,

@@ -6,6 +6,7 @@
 
 #include <jansson.h>
 #include <stdint.h>
+#include <string.h>
 
 typedef enum pl_result_status {
     PL_RESULT_PASS,
@@ -79,6 +80,12 @@ static inline bool pl_result_power_capped(const pl_result *result)
 {
     const json_t *capped = json_object_get(result->row, "power_capped");
     return json_is_true(capped) || json_number_value(capped) > 0;
+}
+
+/* The reference runs on the host whatever the device is, and is not under test. */
+static inline bool pl_result_is_reference(const pl_result *result)
+{
+    return strcmp(result->solver, "reference") == 0;
 }
 
 static inline bool pl_result_timed(const pl_result *result)

@@ -2,9 +2,10 @@
 #include "results/compare.h"
 #include "common/json.h"
 #include "harness/commands/command.h"
+#include "results/archive.h"
 
 static const char usage[] =
-    "usage: plumbline compare OLD.json NEW.json [options]\n\n"
+    "usage: plumbline compare OLD.json|DIR NEW.json [options]\n\n"
     "Says what changed between two records, or two Google Benchmark files. Exits with 1 if a case\n"
     "is slower, newly fails or has vanished.";
 
@@ -27,10 +28,10 @@ static int present(const pl_comparison *comparison, const compare_options *optio
 static int compare_files(char *const *paths, const compare_options *options)
 {
     pl_error error;
-    pl_record_view *old = pl_view_load(paths[0], &error);
-    pl_record_view *new = old ? pl_view_load(paths[1], &error) : NULL;
+    pl_record_view *new = pl_view_load(paths[1], &error);
+    pl_record_view *old = new ? pl_load_baseline(paths[0], new, &error) : NULL;
     pl_comparison *comparison =
-        new ? pl_compare(old, new, options->threshold_percent / 100, &error) : NULL;
+        old ? pl_compare(old, new, options->threshold_percent / 100, &error) : NULL;
     int code = comparison ? present(comparison, options) : (int)pl_complain(&error);
     pl_comparison_destroy(comparison);
     pl_view_destroy(new);

@@ -58,6 +58,24 @@ against 0 'slow("qr/tuned/f64/a"; 2) | .context.device.name = "other card"'
 expect_text stdout "2.00×"
 expect_text stdout "The devices differ"
 
+# The reference is not under test.
+record '(.benchmarks[0], .checks[0]).name = "qr/reference/f64/a"' >lean.json
+jq '.benchmarks[0].samples[] *= 2' lean.json >new.json
+expect_exit 0 plumbline compare lean.json new.json
+expect_text stdout "1 not judged"
+
+# Of a folder, the baseline is the latest other record of the same device and selection.
+mkdir runs
+record 'slow("qr/tuned/f64/a"; 4)' >runs/1.json
+record '.context.date = "2026-01-02"' >runs/2.json
+record '.context += {date: "2026-01-03", suite: "other"} | slow("qr/tuned/f64/a"; 4)' >runs/3.json
+record '.context += {date: "2026-01-04", device: {name: "other"}}' >runs/4.json
+record '.context.date = "2026-01-05" | slow("qr/tuned/f64/a"; 2)' >runs/5.json
+expect_exit 1 plumbline compare runs runs/5.json --json
+expect_json stdout '.regressions[0].change == 1'
+expect_exit 2 plumbline compare runs runs/4.json
+expect_text stderr "no earlier record with times on other"
+
 against 2 '.context.filter = "none" | .benchmarks = [] | .checks = []'
 expect_text stderr "no case that ran in both"
 against 2 '.context.plumbline_format = 2'
