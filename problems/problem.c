@@ -57,7 +57,14 @@ pl_problem *pl_problem_copy(const pl_problem *problem)
     detach_indices(&copy->sparse.column, copy->sparse.blocks);
     detach_indices(&copy->scene.camera_index, copy->scene.observation_count);
     detach_indices(&copy->scene.point_index, copy->scene.observation_count);
+    copy->graph = pl_graph_copy(&problem->graph);
     return copy;
+}
+
+static void round_to_float(double *values, int64_t count)
+{
+    for (int64_t k = 0; values && k < count; k++)
+        values[k] = (float)values[k];
 }
 
 void pl_problem_round(pl_problem *problem, pl_precision precision)
@@ -65,11 +72,30 @@ void pl_problem_round(pl_problem *problem, pl_precision precision)
     if (precision == PL_F64)
         return;
     input_arrays inputs = inputs_of(problem);
-    for (int64_t i = 0; i < PL_COUNT(inputs.items); i++) {
-        double *values = *inputs.items[i].values;
-        for (int64_t k = 0; values && k < inputs.items[i].count; k++)
-            values[k] = (float)values[k];
-    }
+    for (int64_t i = 0; i < PL_COUNT(inputs.items); i++)
+        round_to_float(*inputs.items[i].values, inputs.items[i].count);
+    pl_graph *graph = &problem->graph;
+    for (pl_group g = 0; g < PL_GROUPS; g++)
+        round_to_float(graph->group[g].values, pl_group_numbers(graph, g));
+    round_to_float(graph->measurements, graph->factors * pl_sizes_of(graph->model).measurement);
+    round_to_float(graph->information, graph->factors * pl_sizes_of(graph->model).information);
+}
+
+void pl_problem_make_graph(pl_problem *problem)
+{
+    if (problem->kind != PL_SCENE)
+        return;
+    const pl_scene *scene = &problem->scene;
+    problem->graph = (pl_graph){
+        .model = PL_BAL_SCENE,
+        .group = {{scene->camera_count, scene->cameras, NULL}, {scene->point_count, scene->points, NULL}},
+        .factors = scene->observation_count,
+        .first = scene->camera_index,
+        .second = scene->point_index,
+        .measurements = scene->pixels,
+    };
+    problem->kind = PL_GRAPH;
+    problem->scene = (pl_scene){0};
 }
 
 static void free_sparse(pl_sparse *a)
@@ -244,5 +270,6 @@ void pl_problem_destroy(pl_problem *problem)
     free(problem->sparse.column);
     free(problem->scene.camera_index);
     free(problem->scene.point_index);
+    pl_graph_free(&problem->graph);
     free(problem);
 }

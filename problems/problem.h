@@ -4,10 +4,11 @@
 
 #include "common/data.h"
 #include "common/error.h"
+#include "common/graph.h"
 
 #include <plumbline/status.h>
 
-typedef enum pl_problem_kind { PL_DENSE_MATRIX, PL_SPARSE_MATRIX, PL_SCENE } pl_problem_kind;
+typedef enum pl_problem_kind { PL_DENSE_MATRIX, PL_SPARSE_MATRIX, PL_SCENE, PL_GRAPH } pl_problem_kind;
 
 /* What the problem's maker knows about the right result. All zero means nothing special. */
 typedef struct pl_truth {
@@ -27,6 +28,7 @@ typedef struct pl_problem {
     pl_dense dense;
     pl_sparse sparse;
     pl_scene scene;
+    pl_graph graph;
     pl_dense rhs; /* no values unless the problem brings its own */
     pl_truth truth;
 } pl_problem;
@@ -54,6 +56,9 @@ void pl_problem_round(pl_problem *problem, pl_precision precision);
 /* Turn a matrix problem into the other kind, in place. A problem of that kind is left alone. */
 void pl_problem_densify(pl_problem *problem);
 void pl_problem_sparsify(pl_problem *problem);
+
+/* Turns a scene into a graph, in place. Any other problem is left alone. */
+void pl_problem_make_graph(pl_problem *problem);
 
 /* These three take either kind of matrix. */
 int64_t pl_problem_rows(const pl_problem *problem);

@@ -4,9 +4,6 @@
 #include <complex.h>
 #include <math.h>
 
-/* So small that its square vanishes beside any term, yet far from underflow. */
-static const double STEP = 0x1p-200;
-
 /* The projection's inputs: a point in the camera's frame, then f, k1 and k2. */
 enum { INPUTS = 6 };
 
@@ -42,12 +39,12 @@ pl_posed_camera pl_reference_pose_camera(const double parameters[PL_CAMERA_SIZE]
     pl_posed_camera camera;
     for (int k = 0; k < 3; k++) {
         wide angles[3] = {parameters[0], parameters[1], parameters[2]}, rotation[3][3];
-        angles[k] += CMPLXL(0, STEP);
+        angles[k] += CMPLXL(0, PL_COMPLEX_STEP);
         rotation_matrix(angles, rotation);
         for (int i = 0; i < 3; i++)
             for (int j = 0; j < 3; j++) {
                 camera.rotation[i][j] = creall(rotation[i][j]);
-                camera.rotation_slope[k][i][j] = (double)(cimagl(rotation[i][j]) / STEP);
+                camera.rotation_slope[k][i][j] = (double)(cimagl(rotation[i][j]) / PL_COMPLEX_STEP);
             }
         camera.translation[k] = parameters[3 + k];
         camera.intrinsics[k] = parameters[6 + k];
@@ -119,11 +116,11 @@ void pl_reference_linearize_view(const pl_posed_camera *camera, const double poi
     for (int row = 0; row < 2; row++)
         view->residual[row] = creal(predicted[row]) - pixel[row];
     for (int k = 0; k < INPUTS; k++) {
-        inputs[k] = CMPLX(creal(inputs[k]), STEP);
+        inputs[k] = CMPLX(creal(inputs[k]), PL_COMPLEX_STEP);
         project(inputs, predicted);
         inputs[k] = creal(inputs[k]);
         for (int row = 0; row < 2; row++)
-            view->by_camera[row][3 + k] = cimag(predicted[row]) / STEP;
+            view->by_camera[row][3 + k] = cimag(predicted[row]) / PL_COMPLEX_STEP;
     }
     chain_through_rotation(camera, point, view);
 }

@@ -4,6 +4,9 @@
 
 #include <plumbline/views.h>
 
+/* So small that its square vanishes beside any term, yet far from underflow. */
+#define PL_COMPLEX_STEP 0x1p-200
+
 /* A camera with the work done that all its observations share. */
 typedef struct pl_posed_camera {
     long double rotation[3][3];

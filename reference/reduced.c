@@ -82,7 +82,7 @@ static void add_squares(int size, const double *first, const double *second, dou
         sums[i] += first[i] * first[i] + second[i] * second[i];
 }
 
-static void sum_diagonal(pl_reduced *system)
+void pl_reduced_sum_diagonal(pl_reduced *system)
 {
 #pragma omp parallel for schedule(dynamic) if (system->parallel)
     for (int64_t i = 0; i < system->cameras; i++) {
@@ -117,7 +117,7 @@ pl_status pl_reduced_linearize(pl_reduced *system, const pl_scene *scene)
         finite = finite && isfinite(view->residual[0]) && isfinite(view->residual[1]);
     }
     free(cameras);
-    sum_diagonal(system);
+    pl_reduced_sum_diagonal(system);
     /* An infinite depth projects to a finite pixel, so the input is looked at too. */
     finite = finite && pl_all_finite(system->diagonal, system->whole_size) &&
              pl_all_finite(scene->cameras, system->size) &&

@@ -40,9 +40,19 @@ void pl_reduced_destroy(pl_reduced *system);
 /* PL_OK or PL_NOT_FINITE. */
 pl_status pl_reduced_linearize(pl_reduced *system, const pl_scene *scene);
 
+/* For a caller that has changed the views. */
+void pl_reduced_sum_diagonal(pl_reduced *system);
+
 /* Factorise V, and M. PL_OK or PL_NOT_POSITIVE_DEFINITE. */
 pl_status pl_reduced_damp(pl_reduced *system, pl_damping damping);
 pl_status pl_reduced_factorize_cameras(pl_reduced *system);
+
+/* One row of a view's J step, and the sum of the magnitudes of its terms. */
+typedef struct pl_row_product {
+    pl_extended value, magnitude;
+} pl_row_product;
+
+pl_row_product pl_reduced_row(const pl_reduced *system, int64_t v, int row, const double *step);
 
 /* Whether a product leaves the scene's residuals out, or takes them in. */
 typedef enum pl_terms { PL_LINEAR_TERMS, PL_ALL_TERMS } pl_terms;

@@ -16,6 +16,22 @@ static pl_extended camera_term(const pl_linear_view *view, int row, const double
     return sum;
 }
 
+pl_row_product pl_reduced_row(const pl_reduced *system, int64_t v, int row, const double *step)
+{
+    const pl_linear_view *view = &system->view[v];
+    const double *camera = step + PL_CAMERA_SIZE * (int64_t)system->camera_of[v];
+    const double *point = step + system->size + PL_POINT_SIZE * (int64_t)system->point_of[v];
+    pl_row_product product = {0};
+    for (int k = 0; k < PL_CAMERA_SIZE + PL_POINT_SIZE; k++) {
+        int beyond = k - PL_CAMERA_SIZE;
+        pl_extended term = beyond < 0 ? (pl_extended)view->by_camera[row][k] * camera[k]
+                                      : (pl_extended)view->by_point[row][beyond] * point[beyond];
+        product.value += term;
+        product.magnitude += fabsl(term);
+    }
+    return product;
+}
+
 void pl_reduced_eliminate(pl_reduced *system, const double *x, pl_terms terms)
 {
 #pragma omp parallel for schedule(dynamic, 256) if (system->parallel)

@@ -1,6 +1,7 @@
 /* The reference's solver table, and the libraries behind it. */
 #include "reference/reference.h"
 
+#include "reference/optimize.h"
 #include "reference/schur.h"
 
 #include <cblas.h>
@@ -17,6 +18,7 @@ const pl_solver pl_reference_solver = {
     .spmv = &pl_reference_spmv,
     .spmv_t = &pl_reference_spmv_t,
     .schur = &pl_reference_schur,
+    .optimize = pl_reference_optimize,
 };
 
 pl_reference_info pl_reference_describe(void)

@@ -168,27 +168,6 @@ pl_measure pl_schur_point_residual(const pl_schur_answer *answer, const double *
     return relative_to_point_rhs(answer->system, point_distance(answer->system, step));
 }
 
-/* One row of a view's J step, and the sum of the magnitudes of its terms. */
-typedef struct row_product {
-    pl_extended value, magnitude;
-} row_product;
-
-static row_product multiply_row(const pl_reduced *system, int64_t v, int row, const double *step)
-{
-    const pl_linear_view *view = &system->view[v];
-    const double *camera = step + PL_CAMERA_SIZE * (int64_t)system->camera_of[v];
-    const double *point = step + system->size + PL_POINT_SIZE * (int64_t)system->point_of[v];
-    row_product product = {0};
-    for (int k = 0; k < PL_CAMERA_SIZE + PL_POINT_SIZE; k++) {
-        int beyond = k - PL_CAMERA_SIZE;
-        pl_extended term = beyond < 0 ? (pl_extended)view->by_camera[row][k] * camera[k]
-                                      : (pl_extended)view->by_point[row][beyond] * point[beyond];
-        product.value += term;
-        product.magnitude += fabsl(term);
-    }
-    return product;
-}
-
 static pl_extended point_magnitude(const pl_reduced *system, int64_t point, const double *step)
 {
     int64_t first = system->size + PL_POINT_SIZE * point;
@@ -199,7 +178,7 @@ static pl_extended point_magnitude(const pl_reduced *system, int64_t point, cons
         for (int row = 0; row < PL_PIXEL_SIZE; row++) {
             const pl_linear_view *view = &system->view[v];
             pl_extended size =
-                multiply_row(system, v, row, step).magnitude + fabs(view->residual[row]);
+                pl_reduced_row(system, v, row, step).magnitude + fabs(view->residual[row]);
             for (int k = 0; k < PL_POINT_SIZE; k++)
                 sums[k] += fabs(view->by_point[row][k]) * size;
         }
@@ -222,7 +201,7 @@ static pl_extended energy(const pl_reduced *system, const double *step)
 #pragma omp parallel for reduction(+ : sum) if (system->parallel)
     for (int64_t v = 0; v < system->views; v++)
         for (int row = 0; row < PL_PIXEL_SIZE; row++) {
-            pl_extended value = multiply_row(system, v, row, step).value;
+            pl_extended value = pl_reduced_row(system, v, row, step).value;
             sum += value * value;
         }
     for (int64_t i = 0; i < system->whole_size; i++)
