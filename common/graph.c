@@ -5,7 +5,7 @@
 
 #include <stdlib.h>
 
-void pl_graph_fix(pl_graph *graph, pl_group group, int64_t index)
+void pl_graph_fix(pl_graph *graph, pl_group_id group, int64_t index)
 {
     pl_graph_variables *variables = &graph->group[group];
     if (!variables->fixed)
@@ -44,7 +44,7 @@ static void *copy_of(const void *array, int64_t count, size_t size)
 pl_graph pl_graph_fork(const pl_graph *graph)
 {
     pl_graph fork = *graph;
-    for (pl_group g = 0; g < PL_GROUPS; g++)
+    for (pl_group_id g = 0; g < PL_GROUPS; g++)
         fork.group[g].values =
             copy_of(graph->group[g].values, pl_group_numbers(graph, g), sizeof(double));
     return fork;
@@ -54,7 +54,7 @@ pl_graph pl_graph_copy(const pl_graph *graph)
 {
     pl_graph copy = pl_graph_fork(graph);
     pl_model_sizes sizes = pl_sizes_of(graph->model);
-    for (pl_group g = 0; g < PL_GROUPS; g++)
+    for (pl_group_id g = 0; g < PL_GROUPS; g++)
         copy.group[g].fixed = copy_of(graph->group[g].fixed, graph->group[g].count, sizeof(bool));
     copy.lens_index = copy_of(graph->lens_index, graph->group[PL_POSES].count, sizeof(int32_t));
     copy.lens_kind = copy_of(graph->lens_kind, graph->group[PL_LENSES].count, sizeof(int32_t));
@@ -69,7 +69,7 @@ pl_graph pl_graph_copy(const pl_graph *graph)
 
 void pl_graph_free_values(pl_graph *graph)
 {
-    for (pl_group g = 0; g < PL_GROUPS; g++) {
+    for (pl_group_id g = 0; g < PL_GROUPS; g++) {
         free(graph->group[g].values);
         graph->group[g].values = NULL;
     }
@@ -78,7 +78,7 @@ void pl_graph_free_values(pl_graph *graph)
 void pl_graph_free(pl_graph *graph)
 {
     pl_graph_free_values(graph);
-    for (pl_group g = 0; g < PL_GROUPS; g++)
+    for (pl_group_id g = 0; g < PL_GROUPS; g++)
         free(graph->group[g].fixed);
     free(graph->lens_index);
     free(graph->lens_kind);

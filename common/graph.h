@@ -4,7 +4,7 @@
 
 #include <plumbline/nonlinear.h>
 
-typedef enum pl_group { PL_POSES, PL_POINTS, PL_LENSES, PL_GROUPS } pl_group;
+typedef enum pl_group_id { PL_POSES, PL_POINTS, PL_LENSES, PL_GROUPS } pl_group_id;
 
 typedef struct pl_graph_variables {
     int64_t count;
@@ -23,29 +23,29 @@ typedef struct pl_graph {
 } pl_graph;
 
 /* The numbers in one variable of a group. */
-static inline int pl_variable_size(pl_model model, pl_group group)
+static inline int pl_variable_size(pl_model model, pl_group_id group)
 {
     if (group == PL_POSES)
         return pl_sizes_of(model).pose;
     return group == PL_POINTS ? PL_POINT_SIZE : PL_LENS_SIZE;
 }
 
-static inline int64_t pl_group_numbers(const pl_graph *graph, pl_group group)
+static inline int64_t pl_group_numbers(const pl_graph *graph, pl_group_id group)
 {
     return graph->group[group].count * pl_variable_size(graph->model, group);
 }
 
-static inline double *pl_variable(const pl_graph *graph, pl_group group, int64_t index)
+static inline double *pl_variable(const pl_graph *graph, pl_group_id group, int64_t index)
 {
     return graph->group[group].values + index * pl_variable_size(graph->model, group);
 }
 
-static inline bool pl_is_fixed(const pl_graph *graph, pl_group group, int64_t index)
+static inline bool pl_is_fixed(const pl_graph *graph, pl_group_id group, int64_t index)
 {
     return graph->group[group].fixed && graph->group[group].fixed[index];
 }
 
-void pl_graph_fix(pl_graph *graph, pl_group group, int64_t index);
+void pl_graph_fix(pl_graph *graph, pl_group_id group, int64_t index);
 
 /* The graph as libplumbline takes it, in f64. */
 pl_nonlinear pl_graph_view(const pl_graph *graph);

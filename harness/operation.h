@@ -57,15 +57,18 @@ typedef struct pl_run {
     const pl_task *task;
     pl_context *context;
     pl_plan *plan;
-    void *array[PL_MAX_ARRAYS];    /* the task's arrays, in the solver's memory */
-    pl_status status;              /* how the last run ended */
-    pl_outcome outcome;            /* and what pl_wait said of it */
+    void *state;                /* the operation's own, if structure sets it; released with free */
+    void *array[PL_MAX_ARRAYS]; /* the task's arrays, in the solver's memory */
+    pl_status status;           /* how the last run ended */
+    pl_outcome outcome;         /* and what pl_wait said of it */
     double *result[PL_MAX_ARRAYS]; /* for judge: the written arrays, widened and unpadded */
 } pl_run;
 
 typedef enum pl_headline {
     PL_TIME_VALUES_TO_STATUS, /* values, solve and wait */
     PL_TIME_SOLVE,            /* the solve step alone */
+    /* The solve step does everything, allocation included, from arrays in host memory. */
+    PL_TIME_WHOLE_CALL,
 } pl_headline;
 
 typedef struct pl_operation {
@@ -93,10 +96,13 @@ typedef struct pl_operation {
 
     /* Measures a run that ended with the expected status. */
     void (*judge)(const pl_run *run, pl_verdict *verdict);
+
+    /* Optional: adds what a timed run has left in its state to the case's row in the record. */
+    void (*annotate)(const pl_run *run, json_t *row);
 } pl_operation;
 
 extern const pl_operation pl_cholesky_operation, pl_qr_operation, pl_spmv_operation,
-    pl_spmv_t_operation, pl_schur_operation;
+    pl_spmv_t_operation, pl_schur_operation, pl_optimize_operation;
 
 /* Ended by NULL. */
 extern const pl_operation *const pl_operations[];

@@ -75,7 +75,7 @@ void pl_problem_round(pl_problem *problem, pl_precision precision)
     for (int64_t i = 0; i < PL_COUNT(inputs.items); i++)
         round_to_float(*inputs.items[i].values, inputs.items[i].count);
     pl_graph *graph = &problem->graph;
-    for (pl_group g = 0; g < PL_GROUPS; g++)
+    for (pl_group_id g = 0; g < PL_GROUPS; g++)
         round_to_float(graph->group[g].values, pl_group_numbers(graph, g));
     round_to_float(graph->measurements, graph->factors * pl_sizes_of(graph->model).measurement);
     round_to_float(graph->information, graph->factors * pl_sizes_of(graph->model).information);
@@ -88,7 +88,8 @@ void pl_problem_make_graph(pl_problem *problem)
     const pl_scene *scene = &problem->scene;
     problem->graph = (pl_graph){
         .model = PL_BAL_SCENE,
-        .group = {{scene->camera_count, scene->cameras, NULL}, {scene->point_count, scene->points, NULL}},
+        .group = {{scene->camera_count, scene->cameras, NULL},
+                  {scene->point_count, scene->points, NULL}},
         .factors = scene->observation_count,
         .first = scene->camera_index,
         .second = scene->point_index,

@@ -8,7 +8,12 @@
 
 #include <plumbline/status.h>
 
-typedef enum pl_problem_kind { PL_DENSE_MATRIX, PL_SPARSE_MATRIX, PL_SCENE, PL_GRAPH } pl_problem_kind;
+typedef enum pl_problem_kind {
+    PL_DENSE_MATRIX,
+    PL_SPARSE_MATRIX,
+    PL_SCENE,
+    PL_GRAPH
+} pl_problem_kind;
 
 /* What the problem's maker knows about the right result. All zero means nothing special. */
 typedef struct pl_truth {

@@ -189,12 +189,12 @@ static double squared_error(const pl_graph *graph, int64_t k, double weighted[PL
     return dot(pl_sizes_of(graph->model).residual, r, weighted);
 }
 
-static bool has_quaternion(pl_model model, pl_group group)
+static bool has_quaternion(pl_model model, pl_group_id group)
 {
     return group == PL_POSES && (model == PL_POSES_3D || model == PL_COLMAP_SCENE);
 }
 
-int pl_reference_step_size(pl_model model, pl_group group)
+int pl_reference_step_size(pl_model model, pl_group_id group)
 {
     return pl_variable_size(model, group) - has_quaternion(model, group);
 }
@@ -202,7 +202,7 @@ int pl_reference_step_size(pl_model model, pl_group group)
 int pl_reference_factor_variables(const pl_graph *graph, int64_t factor,
                                   pl_variable_name names[PL_MAX_FACTOR_VARIABLES])
 {
-    pl_group second = pl_is_pose_graph(graph->model) ? PL_POSES : PL_POINTS;
+    pl_group_id second = pl_is_pose_graph(graph->model) ? PL_POSES : PL_POINTS;
     names[0] = (pl_variable_name){PL_POSES, graph->first[factor]};
     names[1] = (pl_variable_name){second, graph->second[factor]};
     if (graph->model != PL_COLMAP_SCENE)
@@ -239,18 +239,20 @@ void pl_reference_factor_normal(const pl_graph *graph, int64_t factor, pl_loss l
     for (int i = 0; i < count; i++) {
         weigh(graph, factor, columns[i], weighted);
         for (int j = 0; j <= i; j++)
-            normal->hessian[i][j] = normal->hessian[j][i] = weight * dot(rows, columns[j], weighted);
+            normal->hessian[i][j] = normal->hessian[j][i] =
+                weight * dot(rows, columns[j], weighted);
     }
 }
 
-void pl_reference_move(pl_model model, pl_group group, const double *step, double *value)
+void pl_reference_move(pl_model model, pl_group_id group, const double *step, double *value)
 {
     if (!has_quaternion(model, group)) {
         for (int i = 0; i < pl_variable_size(model, group); i++)
             value[i] += step[i];
         return;
     }
-    rigid pose = moved_pose(value, (number[]){step[0], step[1], step[2], step[3], step[4], step[5]});
+    rigid pose =
+        moved_pose(value, (number[]){step[0], step[1], step[2], step[3], step[4], step[5]});
     for (int i = 0; i < 3; i++) {
         value[i] = creal(pose.t.at[i]);
         value[3 + i] = creal(pose.q.v.at[i]);
@@ -289,7 +291,8 @@ pl_scene pl_reference_scene_of(const pl_graph *graph)
 double pl_reference_graph_cost(const pl_graph *graph, pl_loss loss)
 {
     pl_scene scene = pl_reference_scene_of(graph);
-    pl_posed_camera *cameras = graph->model == PL_BAL_SCENE ? pl_reference_pose_cameras(&scene) : NULL;
+    pl_posed_camera *cameras =
+        graph->model == PL_BAL_SCENE ? pl_reference_pose_cameras(&scene) : NULL;
     pl_extended sum = 0;
 #pragma omp parallel for reduction(+ : sum) if (graph->factors > PL_PARALLEL_FACTORS)
     for (int64_t k = 0; k < graph->factors; k++) {

@@ -11,12 +11,12 @@ enum { PL_MAX_RESIDUAL = 6, PL_MAX_FACTOR_VARIABLES = 3, PL_MAX_FACTOR_COLUMNS =
 enum { PL_PARALLEL_FACTORS = 512 };
 
 typedef struct pl_variable_name {
-    pl_group group;
+    pl_group_id group;
     int64_t index;
 } pl_variable_name;
 
 /* How many numbers of a step belong to one variable. A rotation takes three. */
-int pl_reference_step_size(pl_model model, pl_group group);
+int pl_reference_step_size(pl_model model, pl_group_id group);
 
 /* Returns how many variables the factor joins. */
 int pl_reference_factor_variables(const pl_graph *graph, int64_t factor,
@@ -33,7 +33,7 @@ void pl_reference_factor_normal(const pl_graph *graph, int64_t factor, pl_loss l
                                 pl_factor_normal *normal);
 
 /* Moves one variable by its part of a step. */
-void pl_reference_move(pl_model model, pl_group group, const double *step, double *value);
+void pl_reference_move(pl_model model, pl_group_id group, const double *step, double *value);
 
 /* The derivative of the loss at a squared error. */
 double pl_reference_loss_weight(pl_loss loss, double square);

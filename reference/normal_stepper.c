@@ -55,7 +55,7 @@ static void add_block(stepper *self, block added)
 /* Lists each diagonal block, and the others as often as factors name them. */
 static void list_blocks(stepper *self, const pl_graph *graph)
 {
-    for (pl_group g = 0; g < PL_GROUPS; g++) {
+    for (pl_group_id g = 0; g < PL_GROUPS; g++) {
         self->group_start[g] = self->size;
         self->size += graph->group[g].count * pl_reference_step_size(graph->model, g);
         for (pl_variable_name name = {g, 0}; name.index < graph->group[g].count; name.index++)
@@ -124,7 +124,8 @@ static void *create(const pl_graph *graph)
 }
 
 /* Adds the block of a factor's own matrix that starts at (row, col). */
-static void add_values(stepper *self, block wanted, const pl_factor_normal *normal, int row, int col)
+static void add_values(stepper *self, block wanted, const pl_factor_normal *normal, int row,
+                       int col)
 {
     const block *part =
         bsearch(&wanted, self->blocks, self->block_count, sizeof wanted, compare_blocks);
@@ -182,7 +183,8 @@ static bool solve(void *object, double lambda, double *step, double *predicted)
         self->values[self->column_start[j + 1] - 1] = self->diagonal[j] + damping(self, lambda, j);
         step[j] = -self->gradient[j];
     }
-    if (!self->cholesky || pl_sparse_cholesky_factorize(self->cholesky, self->values, NULL) != PL_OK ||
+    if (!self->cholesky ||
+        pl_sparse_cholesky_factorize(self->cholesky, self->values, NULL) != PL_OK ||
         pl_sparse_cholesky_solve(self->cholesky, 1, step, step) != PL_OK)
         return false;
     *predicted = 0;

@@ -26,7 +26,7 @@ typedef struct search {
 
 static void copy_values(const pl_graph *from, pl_graph *to)
 {
-    for (pl_group g = 0; g < PL_GROUPS; g++)
+    for (pl_group_id g = 0; g < PL_GROUPS; g++)
         if (from->group[g].count > 0)
             memcpy(to->group[g].values, from->group[g].values,
                    pl_group_numbers(from, g) * sizeof(double));
@@ -37,7 +37,7 @@ static double cost_after_step(search *state)
     pl_graph *trial = &state->trial;
     const double *step = state->step;
     copy_values(state->graph, trial);
-    for (pl_group g = 0; g < PL_GROUPS; g++) {
+    for (pl_group_id g = 0; g < PL_GROUPS; g++) {
         int size = pl_reference_step_size(trial->model, g);
         for (int64_t i = 0; i < trial->group[g].count; i++, step += size)
             if (pl_norm(step, size) != 0)
@@ -92,12 +92,13 @@ pl_status pl_reference_minimize(pl_graph *graph, const pl_optimize_options *opti
     double lambda = pl_is_pose_graph(graph->model) ? GRAPH_LAMBDA : SCENE_LAMBDA;
     *summary = (pl_summary){.initial_cost = cost, .cost = cost, .lambda = lambda};
     int64_t numbers = 0;
-    for (pl_group g = 0; g < PL_GROUPS; g++) {
+    for (pl_group_id g = 0; g < PL_GROUPS; g++) {
         numbers += pl_group_numbers(graph, g);
         if (!isfinite(cost) || !pl_all_finite(graph->group[g].values, pl_group_numbers(graph, g)))
             return PL_NOT_FINITE;
     }
-    const pl_stepper *stepper = graph->model == PL_BAL_SCENE ? &pl_scene_stepper : &pl_normal_stepper;
+    const pl_stepper *stepper =
+        graph->model == PL_BAL_SCENE ? &pl_scene_stepper : &pl_normal_stepper;
     search state = {.options = options,
                     .stepper = stepper,
                     .system = stepper->create(graph),
@@ -133,16 +134,18 @@ pl_status pl_reference_optimize(pl_context *context, const pl_nonlinear *problem
         .factors = problem->factors,
         .first = (int32_t *)problem->first,
         .second = (int32_t *)problem->second,
-        .measurements = widened(precision, problem->measurements, problem->factors * sizes.measurement),
-        .information = widened(precision, problem->information, problem->factors * sizes.information),
+        .measurements =
+            widened(precision, problem->measurements, problem->factors * sizes.measurement),
+        .information =
+            widened(precision, problem->information, problem->factors * sizes.information),
     };
-    for (pl_group g = 0; g < PL_GROUPS; g++) {
+    for (pl_group_id g = 0; g < PL_GROUPS; g++) {
         graph.group[g] = (pl_graph_variables){groups[g]->count, NULL, (bool *)groups[g]->fixed};
         graph.group[g].values = widened(precision, groups[g]->values, pl_group_numbers(&graph, g));
     }
     pl_status status = pl_reference_minimize(&graph, options, summary);
     bool has_result = status == PL_OK || status == PL_NOT_CONVERGED || status == PL_STOPPED;
-    for (pl_group g = 0; g < PL_GROUPS && has_result; g++) {
+    for (pl_group_id g = 0; g < PL_GROUPS && has_result; g++) {
         pl_dense result = {pl_group_numbers(&graph, g), 1, graph.group[g].values};
         if (result.rows > 0)
             pl_narrow(precision, &result, groups[g]->values, result.rows);

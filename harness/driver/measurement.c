@@ -42,7 +42,8 @@ json_t *pl_measurement_row(const pl_measurement *measurement, const char *name)
         json_array_append_new(samples, pl_json_number(times->values[i]));
     json_t *row = pl_record_row(name, samples);
     json_object_update_new(row, json_deep_copy(measurement->once));
-    json_object_set_new(row, "clock", json_string(hidden_work ? "wall" : "device"));
+    if (!json_object_get(row, "clock"))
+        json_object_set_new(row, "clock", json_string(hidden_work ? "wall" : "device"));
 
     json_t *phases = json_object_get(row, "phases");
     double values = measurement->values.count ? median(&measurement->values) : 0;

@@ -109,13 +109,14 @@ static void judge_repeat(pl_trial *trial, pl_status first_status, void *const fi
 static void exercise(pl_trial *trial, int64_t runs, pl_verdict *verdict)
 {
     int64_t allocations = trial->workspace.allocations;
+    bool is_one_call = trial->run.task->operation->headline == PL_TIME_WHOLE_CALL;
     rehearse(trial, verdict);
     run_once(trial);
     void *first[PL_MAX_ARRAYS];
     read_outputs(trial, first);
     pl_judge_run(trial, verdict);
     pl_status first_status = trial->run.status;
-    if (runs > 1 && first_status == PL_OK && pl_verdict_is(verdict, "pass")) {
+    if (runs > 1 && !is_one_call && first_status == PL_OK && pl_verdict_is(verdict, "pass")) {
         solve_again(trial);
         judge_repeat(trial, first_status, first, verdict);
     }
@@ -125,7 +126,7 @@ static void exercise(pl_trial *trial, int64_t runs, pl_verdict *verdict)
     }
     for (int i = 0; i < PL_MAX_ARRAYS; i++)
         free(first[i]);
-    if (trial->workspace.allocations != allocations)
+    if (!is_one_call && trial->workspace.allocations != allocations)
         pl_verdict_fail(verdict, "allocated memory after its structure was created");
 }
 

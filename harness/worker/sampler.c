@@ -65,6 +65,8 @@ static double sample(void *user)
     json_array_append_new(taken->wall, wall);
     if (!pl_judge_status(trial, taken->verdict))
         return -1;
+    if (trial->run.task->operation->headline == PL_TIME_WHOLE_CALL)
+        return json_number_value(wall) / 1e3;
     if (trial->run.task->operation->headline != PL_TIME_SOLVE)
         json_array_append_new(taken->values,
                               milliseconds(device->seconds_between(queue, START, VALUES_DONE)));
@@ -112,6 +114,10 @@ static json_t *describe(const pl_trial *trial, json_t *phases)
         json_object_set_new(timing, "flops", pl_json_number(task->flops));
     if (task->bytes > 0)
         json_object_set_new(timing, "bytes", pl_json_number(task->bytes));
+    if (task->operation->headline == PL_TIME_WHOLE_CALL)
+        json_object_set_new(timing, "clock", json_string("wall"));
+    if (task->operation->annotate)
+        task->operation->annotate(&trial->run, timing);
     return timing;
 }
 

@@ -19,7 +19,7 @@ static void note_fault(pl_trial *trial, pl_status status)
 static void copy(pl_trial *trial, void *to, const void *from, size_t bytes)
 {
     if (bytes > 0)
-        note_fault(trial, pl_device_copy(trial->device, trial->stream, to, from, bytes));
+        note_fault(trial, pl_device_copy(trial->arrays.device, trial->stream, to, from, bytes));
 }
 
 void pl_trial_write(pl_trial *trial, int array, const void *image)
@@ -29,7 +29,7 @@ void pl_trial_write(pl_trial *trial, int array, const void *image)
     if (image)
         copy(trial, target, image, bytes);
     else
-        note_fault(trial, trial->device->fill(trial->stream, target, PL_POISON, bytes));
+        note_fault(trial, trial->arrays.device->fill(trial->stream, target, PL_POISON, bytes));
 }
 
 void *pl_trial_read(pl_trial *trial, int array)
@@ -57,7 +57,7 @@ static bool upload(pl_trial *trial, int index)
         return false;
     pl_trial_write(trial, index, trial->prepared->image[index]);
     /* Without room for this copy, runs are restored from the host. */
-    if (!trial->arrays.traps && is_restored(array) && trial->device != &pl_host_device &&
+    if (!trial->arrays.traps && is_restored(array) && trial->arrays.device != &pl_host_device &&
         (trial->pristine[index] = pl_guard_allocate(&trial->arrays, array->name, bytes, 0)))
         copy(trial, trial->pristine[index], trial->run.array[index], bytes);
     return true;
@@ -77,6 +77,8 @@ pl_trial *pl_trial_create(const pl_prepared *prepared, pl_seat *seat, bool traps
                                                   .stream = trial->stream,
                                                   .precision = task->precision,
                                                   .traps = traps};
+    if (task->operation->headline == PL_TIME_WHOLE_CALL)
+        trial->arrays.device = &pl_host_device;
     pl_trial_enter(trial);
     for (int i = 0; i < PL_MAX_ARRAYS; i++)
         if (task->arrays[i].name && !upload(trial, i)) {
@@ -154,5 +156,6 @@ void pl_trial_destroy(pl_trial *trial, pl_verdict *verdict)
     if (leaked_blocks > 0)
         pl_verdict_fail(verdict, "leaked %lld bytes of workspace", (long long)leaked_bytes);
     trial->run.context->allocator = trial->device->allocator;
+    free(trial->run.state);
     free(trial);
 }

@@ -75,7 +75,7 @@ pl_status pl_set_damping(pl_plan *plan, pl_damping damping);
 pl_status pl_schur_solve(pl_plan *plan, const pl_pcg_options *options, void *step);
 pl_status pl_schur_apply(pl_plan *plan, pl_schur_part part, const void *in, void *out);
 
-/* No loss, tolerance 1e-5, at most 500 steps. */
+/* No loss, tolerance 1e-6, at most 500 steps. */
 pl_optimize_options pl_optimize_defaults(void);
 
 /* Minimises by Levenberg-Marquardt, and returns when it is done. The variables hold the best point

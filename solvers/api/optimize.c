@@ -8,7 +8,7 @@ pl_optimize_options pl_optimize_defaults(void)
 {
     return (pl_optimize_options){
         .loss = {PL_LOSS_SQUARED, 1},
-        .tolerance = 1e-5,
+        .tolerance = 1e-6,
         .max_steps = 500,
     };
 }

@@ -11,4 +11,5 @@ const pl_solver pl_cpu_solver = {
     .spmv = &pl_cpu_spmv,
     .spmv_t = &pl_cpu_spmv_t,
     .schur = &pl_cpu_schur,
+    .optimize = pl_cpu_optimize,
 };

@@ -10,4 +10,7 @@ extern const pl_dense_ops pl_cpu_cholesky, pl_cpu_qr;
 extern const pl_product_ops pl_cpu_spmv, pl_cpu_spmv_t;
 extern const pl_schur_ops pl_cpu_schur;
 
+pl_status pl_cpu_optimize(pl_context *context, const pl_nonlinear *problem,
+                          const pl_optimize_options *options, pl_summary *summary);
+
 #endif

@@ -29,6 +29,10 @@ typedef struct pl_scene_system {
     int parts;       /* runs of points; each sums over the cameras into an array of its own */
     double *partial_sums;
 
+    /* All zero, unless a minimisation asks for them. */
+    pl_loss loss;
+    const bool *fixed_cameras, *fixed_points;
+
     /* Values. Blocks are packed. */
     double *frames;
     pl_observation_rows *rows;
@@ -44,6 +48,9 @@ typedef struct pl_scene_system {
 /* Takes its memory from the object's workspace, whose status it returns. */
 pl_status pl_scene_system_create(pl_cpu_object *object, const pl_scene_pattern *pattern,
                                  pl_scene_system *system);
+
+/* The system inside an object of pl_cpu_schur. */
+pl_scene_system *pl_cpu_schur_system(void *self);
 
 /* Adds what the points from `first` to before `last` give each camera to `sums`. */
 typedef void pl_scene_kernel(const pl_scene_system *system, const void *input, int64_t first,

@@ -2,6 +2,7 @@
 #include "solvers/cpu/camera_row.h"
 #include "solvers/cpu/scene_system.h"
 #include "solvers/shared/camera.h"
+#include "solvers/shared/loss.h"
 #include "solvers/shared/reals.h"
 
 /* Fewer blocks are factorised before other threads have woken. */
@@ -27,6 +28,24 @@ PL_CPU_INLINE void add_gram(int count, int n, const double *restrict rows, doubl
     }
 }
 
+PL_CPU_INLINE void scale(int count, double factor, double *values)
+{
+    for (int i = 0; i < count; i++)
+        values[i] *= factor;
+}
+
+/* Applies the loss to one observation, and clears the columns of what is fixed. */
+PL_CPU_INLINE void reweight(const pl_scene_system *system, int64_t i, int64_t point)
+{
+    double *r = system->residuals + i * PL_PIXEL_SIZE;
+    double root = sqrt(pl_loss_weight(system->loss, r[0] * r[0] + r[1] * r[1]));
+    bool camera_fixed = system->fixed_cameras && system->fixed_cameras[system->camera[i]];
+    bool point_fixed = system->fixed_points && system->fixed_points[point];
+    scale(PL_PIXEL_SIZE, root, r);
+    scale(PL_PIXEL_SIZE * PL_CAMERA_SIZE, camera_fixed ? 0 : root, system->rows[i].by_camera);
+    scale(PL_PIXEL_SIZE * PL_POINT_SIZE, point_fixed ? 0 : root, system->rows[i].by_point);
+}
+
 PL_CPU_KERNEL static void linearize_points(const pl_scene_system *system, const void *input,
                                            int64_t first, int64_t last, double *sums)
 {
@@ -47,6 +66,9 @@ PL_CPU_KERNEL static void linearize_points(const pl_scene_system *system, const 
             pl_camera_linearize(system->frames + camera * PL_FRAME_SIZE, position, pixel,
                                 system->residuals + i * PL_PIXEL_SIZE, rows->by_camera,
                                 rows->by_point);
+            if (system->loss.kind != PL_LOSS_SQUARED || system->fixed_cameras ||
+                system->fixed_points)
+                reweight(system, i, point);
             add_gram(PL_PIXEL_SIZE, PL_POINT_SIZE, rows->by_point, block);
             add_gram(PL_PIXEL_SIZE, PL_CAMERA_SIZE, rows->by_camera,
                      sums + camera * PL_CAMERA_BLOCK);

@@ -97,6 +97,11 @@ static pl_status apply(void *self, pl_schur_part part, const void *in, void *out
     return pl_cpu_report(&solver->object, finite ? PL_OK : PL_NOT_FINITE, 0);
 }
 
+pl_scene_system *pl_cpu_schur_system(void *self)
+{
+    return &((schur *)self)->system;
+}
+
 const pl_schur_ops pl_cpu_schur = {
     create, set_values, set_damping, solve, apply, pl_cpu_wait, pl_cpu_destroy,
 };

@@ -1,0 +1,345 @@
+/* optimize: Levenberg-Marquardt to convergence, from arrays in host memory. */
+#include "harness/operation.h"
+
+#include "common/json.h"
+#include "common/memory.h"
+#include "harness/descent.h"
+#include "reference/factor.h"
+#include "reference/numbers.h"
+#include "reference/optimize.h"
+
+#include <stdlib.h>
+
+/* The variables of each pl_group_id come first. */
+enum { FIRST = PL_GROUPS, SECOND, LENS_INDEX, LENS_KIND, MEASUREMENTS, INFORMATION };
+
+static const double COST_MARGIN = 1e-3;
+
+/* The reference goes on until steps gain far less than that margin. */
+static const double REFERENCE_TOLERANCE = 1e-6;
+
+/* The times to a cost rest on the solver's own figures, so those must be well inside the margin. */
+static const double REPORTED_MARGIN = 2e-4;
+
+static const char *const group_names[PL_GROUPS] = {"poses", "points", "lenses"};
+
+typedef struct optimize {
+    pl_optimize_options options;
+    int64_t stop_after; /* steps, or -1 */
+    bool has_one_minimum;
+    double initial_cost, best_cost;
+} optimize;
+
+typedef struct attempt {
+    pl_trace trace;
+    pl_summary summary;
+    int64_t stop_after;
+} attempt;
+
+static bool offered_by(const pl_solver *solver)
+{
+    return solver->optimize != NULL;
+}
+
+static bool suits(const pl_problem *problem)
+{
+    return problem->kind == PL_SCENE || problem->kind == PL_GRAPH;
+}
+
+static bool apply_fix(const char *what, pl_graph *graph, pl_error *error)
+{
+    if (strcmp(what, "nothing") == 0) {
+        free(graph->group[PL_POSES].fixed);
+        graph->group[PL_POSES].fixed = NULL;
+        return true;
+    }
+    if (strcmp(what, "some") != 0)
+        return pl_apply_fixes(what, graph, error);
+    for (pl_group_id g = 0; g < PL_GROUPS; g++)
+        for (int64_t i = 1; i < graph->group[g].count; i += 3)
+            pl_graph_fix(graph, g, i);
+    return true;
+}
+
+static bool read_parameters(pl_task *task, optimize *data, pl_error *error)
+{
+    const pl_spec *spec = &task->spec;
+    pl_optimize_options *options = &data->options;
+    *options = pl_optimize_defaults();
+    options->max_steps = pl_spec_integer(spec, "steps", options->max_steps);
+    data->stop_after = pl_spec_integer(spec, "stop", -1);
+    data->has_one_minimum =
+        strcmp(pl_spec_text(spec, "minima", spec->is_file ? "" : "one"), "one") == 0;
+    if (!pl_parse_loss(pl_spec_text(spec, "loss", "none"), &options->loss, error))
+        return false;
+    options->loss.scale = pl_spec_number(spec, "loss-scale", 1);
+    const char *fix = pl_spec_text(spec, "fix", NULL);
+    return !fix || apply_fix(fix, &task->problem->graph, error);
+}
+
+static void make_invalid(const pl_spec *spec, pl_optimize_options *options, pl_graph *graph)
+{
+    if (pl_spec_is(spec, "invalid", "loss"))
+        options->loss = (pl_loss){PL_LOSS_HUBER, 0};
+    if (pl_spec_is(spec, "invalid", "tolerance"))
+        options->tolerance = NAN;
+    if (pl_spec_is(spec, "invalid", "steps"))
+        options->max_steps = -1;
+    if (pl_spec_is(spec, "invalid", "index") && graph->factors > 0)
+        graph->first[graph->factors - 1] = (int32_t)graph->group[PL_POSES].count;
+}
+
+static void declare(pl_task *task, int index, const char *name, pl_role role, int64_t size,
+                    const void *data)
+{
+    if (data)
+        task->arrays[index] =
+            (pl_array){.name = name, .role = role, .rows = size, .cols = 1, .data = data};
+}
+
+static void declare_graph(pl_task *task, const pl_graph *graph)
+{
+    pl_model_sizes sizes = pl_sizes_of(graph->model);
+    int64_t factors = graph->factors;
+    for (pl_group_id g = 0; g < PL_GROUPS; g++)
+        declare(task, g, group_names[g], PL_UPDATED, pl_group_numbers(graph, g),
+                graph->group[g].values);
+    declare(task, FIRST, "first", PL_PATTERN, factors, graph->first);
+    declare(task, SECOND, "second", PL_PATTERN, factors, graph->second);
+    declare(task, LENS_INDEX, "lens_index", PL_PATTERN, graph->group[PL_POSES].count,
+            graph->lens_index);
+    declare(task, LENS_KIND, "lens_kind", PL_PATTERN, graph->group[PL_LENSES].count,
+            graph->lens_kind);
+    declare(task, MEASUREMENTS, "measurements", PL_VALUES, sizes.measurement * factors,
+            graph->measurements);
+    declare(task, INFORMATION, "information", PL_VALUES, sizes.information * factors,
+            graph->information);
+    task->size = (double)factors;
+}
+
+static pl_status minimize_from(const pl_graph *start, pl_loss loss, int64_t max_steps,
+                               pl_summary *summary)
+{
+    pl_graph graph = pl_graph_fork(start);
+    pl_optimize_options options = {loss, REFERENCE_TOLERANCE, max_steps, NULL, NULL};
+    pl_status status = pl_reference_minimize(&graph, &options, summary);
+    pl_graph_free_values(&graph);
+    return status;
+}
+
+static void consult_reference(pl_task *task, optimize *data)
+{
+    if (pl_spec_text(&task->spec, "steps", NULL))
+        task->expected = PL_NOT_CONVERGED;
+    if (data->stop_after >= 0 && data->stop_after <= data->options.max_steps)
+        task->expected = PL_STOPPED;
+    pl_summary summary;
+    int64_t max_steps = task->expected == PL_OK ? data->options.max_steps : 0;
+    pl_status status =
+        minimize_from(&task->problem->graph, data->options.loss, max_steps, &summary);
+    data->initial_cost = summary.initial_cost;
+    data->best_cost = summary.cost;
+    if (status == PL_NOT_FINITE)
+        task->expected = status;
+    else if (status != PL_OK && task->expected == PL_OK)
+        task->skip = "the reference does not converge on this problem";
+}
+
+static bool prepare(pl_task *task, pl_error *error)
+{
+    if (!suits(task->problem))
+        return pl_raise(error, PL_EXIT_USAGE,
+                        "optimize needs a scene or a pose graph, and this problem is neither");
+    pl_problem_make_graph(task->problem);
+    optimize *data = task->data = PL_NEW(optimize, 1);
+    if (!read_parameters(task, data, error))
+        return false;
+    declare_graph(task, &task->problem->graph);
+    if (pl_spec_text(&task->spec, "invalid", NULL)) {
+        make_invalid(&task->spec, &data->options, &task->problem->graph);
+        task->expected = PL_MISUSE;
+    } else {
+        consult_reference(task, data);
+    }
+    return true;
+}
+
+static void release(pl_task *task)
+{
+    free(task->data);
+}
+
+/* The solver's own structure is part of the one call, and so of its time. */
+static pl_status structure(pl_run *run)
+{
+    run->state = PL_NEW(attempt, 1);
+    return PL_OK;
+}
+
+static pl_status values(pl_run *run)
+{
+    (void)run;
+    return PL_OK;
+}
+
+static bool note_progress(void *user, const pl_summary *summary)
+{
+    attempt *state = user;
+    pl_trace_note(&state->trace, summary);
+    return summary->steps != state->stop_after;
+}
+
+static pl_status solve(pl_run *run)
+{
+    const optimize *data = run->task->data;
+    attempt *state = run->state;
+    pl_nonlinear problem = pl_graph_view(&run->task->problem->graph);
+    problem.precision = run->task->precision;
+    problem.poses.values = run->array[PL_POSES];
+    problem.points.values = run->array[PL_POINTS];
+    problem.lenses.values = run->array[PL_LENSES];
+    problem.lens_index = run->array[LENS_INDEX];
+    problem.lens_kind = run->array[LENS_KIND];
+    problem.first = run->array[FIRST];
+    problem.second = run->array[SECOND];
+    problem.measurements = run->array[MEASUREMENTS];
+    problem.information = run->array[INFORMATION];
+
+    pl_optimize_options options = data->options;
+    options.progress = note_progress;
+    options.user = state;
+    state->stop_after = data->stop_after;
+    pl_trace_start(&state->trace);
+    pl_status status = pl_optimize(run->context, &problem, &options, &state->summary);
+    run->outcome.iterations = state->summary.linear_iterations;
+    return status;
+}
+
+static double rounding_allowance(const pl_task *task)
+{
+    return pl_roundoff(task->precision) * ((const optimize *)task->data)->initial_cost;
+}
+
+static double cost_within(const pl_task *task, double share)
+{
+    return (1 + share) * ((const optimize *)task->data)->best_cost + rounding_allowance(task);
+}
+
+/* Fixed variables must not move, and after a failure none may. */
+static void judge_stillness(const pl_run *run, pl_verdict *verdict)
+{
+    const pl_graph *start = &run->task->problem->graph;
+    for (pl_group_id g = 0; g < PL_GROUPS; g++) {
+        int size = pl_variable_size(start->model, g);
+        pl_measure worst = {0};
+        for (int64_t i = 0; i < pl_group_numbers(start, g); i++) {
+            double before = start->group[g].values[i], after = run->result[g][i];
+            bool held = run->status == PL_NOT_FINITE || pl_is_fixed(start, g, i / size);
+            if (held && before != after && !(isnan(before) && isnan(after)))
+                worst = pl_worse(worst, (pl_measure){fabs(after - before), i / size, 0});
+        }
+        pl_verdict_measure(verdict, "fixed_motion", worst.value, 0, "%s[%lld]", group_names[g],
+                           (long long)worst.row);
+    }
+}
+
+static void judge_report(const pl_run *run, double cost, pl_verdict *verdict)
+{
+    const optimize *data = run->task->data;
+    const attempt *state = run->state;
+    const pl_summary *summary = &state->summary;
+    double allowance = rounding_allowance(run->task);
+    pl_verdict_measure(verdict, "reported_cost", fabs(summary->cost - cost),
+                       REPORTED_MARGIN * cost + allowance, "it reports %.9g for %.9g",
+                       summary->cost, cost);
+    pl_verdict_measure(verdict, "reported_initial_cost",
+                       fabs(summary->initial_cost - data->initial_cost),
+                       REPORTED_MARGIN * data->initial_cost, NULL);
+    if (state->trace.rose)
+        pl_verdict_fail(verdict, "it accepted a step that raised the cost");
+    if (state->trace.calls != summary->steps + 1 ||
+        isnan(pl_trace_time_to(&state->trace, summary->cost)) ||
+        !isnan(pl_trace_time_to(&state->trace, nextafter(summary->cost, -INFINITY))))
+        pl_verdict_fail(verdict, "its progress and its summary disagree");
+    int64_t limit = run->status == PL_STOPPED ? data->stop_after : data->options.max_steps;
+    if (run->status != PL_OK && summary->steps != limit)
+        pl_verdict_fail(verdict, "it took %lld steps, not %lld", (long long)summary->steps,
+                        (long long)limit);
+}
+
+static void judge_cost(const pl_run *run, const pl_graph *result, double cost, pl_verdict *verdict)
+{
+    const optimize *data = run->task->data;
+    double limit = cost_within(run->task, COST_MARGIN);
+    if (run->status != PL_OK || data->has_one_minimum || !(cost > limit)) {
+        pl_verdict_measure(verdict, "cost", cost, limit, NULL);
+        return;
+    }
+    pl_summary restarted;
+    minimize_from(result, data->options.loss, data->options.max_steps, &restarted);
+    pl_verdict_measure(verdict, "cost", cost, data->initial_cost, NULL);
+    pl_verdict_measure(verdict, "local_cost", cost,
+                       (1 + COST_MARGIN) * restarted.cost + rounding_allowance(run->task),
+                       "against the reference restarted from the answer");
+    json_object_set_new(verdict, "note",
+                        json_string("a higher local minimum than the reference's"));
+}
+
+static void judge(const pl_run *run, pl_verdict *verdict)
+{
+    judge_stillness(run, verdict);
+    if (run->status == PL_NOT_FINITE)
+        return;
+    pl_graph result = run->task->problem->graph;
+    for (pl_group_id g = 0; g < PL_GROUPS; g++) {
+        result.group[g].values = run->result[g];
+        if (!pl_all_finite(run->result[g], pl_group_numbers(&result, g)))
+            pl_verdict_fail(verdict, "its %s are not finite", group_names[g]);
+    }
+    const optimize *data = run->task->data;
+    double cost = pl_reference_graph_cost(&result, data->options.loss);
+    judge_cost(run, &result, cost, verdict);
+    judge_report(run, cost, verdict);
+}
+
+static void annotate(const pl_run *run, json_t *row)
+{
+    const attempt *state = run->state;
+    const pl_trace *trace = &state->trace;
+    json_object_set_new(row, "trace", pl_trace_json(trace));
+    json_object_set_new(row, "steps", json_integer(state->summary.steps));
+    json_object_set_new(row, "reference_cost",
+                        pl_json_number(((const optimize *)run->task->data)->best_cost));
+    json_object_set_new(row, "time_to_1_percent",
+                        pl_json_number(pl_trace_time_to(trace, cost_within(run->task, 1e-2))));
+    json_object_set_new(row, "time_to_0.1_percent",
+                        pl_json_number(pl_trace_time_to(trace, cost_within(run->task, 1e-3))));
+}
+
+static const pl_parameter parameters[] = {
+    {"loss", "none|huber|cauchy", 0, 0, false, "the robust loss (none)"},
+    {"loss-scale", NULL, 1e-6, 1e6, false, "the error at which that loss bends (1)"},
+    {"fix", "cameras|points|intrinsics|some|nothing", 0, 0, false,
+     "what is held; some is every third variable, and nothing frees a graph's first pose"},
+    {"minima", "one|several", 0, 0, false,
+     "whether a higher local minimum passes (files: several)"},
+    {"steps", NULL, 0, 2, true, "a step limit that comes before convergence"},
+    {"stop", NULL, 0, 2, true, "the step after which the progress function asks to stop"},
+    {"invalid", "loss|tolerance|steps|index", 0, 0, false, "a misuse that must be refused"},
+    {0},
+};
+
+const pl_operation pl_optimize_operation = {
+    .name = "optimize",
+    .parameters = parameters,
+    .headline = PL_TIME_WHOLE_CALL,
+    .offered_by = offered_by,
+    .suits = suits,
+    .prepare = prepare,
+    .release = release,
+    .structure = structure,
+    .values = values,
+    .solve = solve,
+    .judge = judge,
+    .annotate = annotate,
+};
