@@ -29,6 +29,7 @@ typedef enum pl_request_kind {
     PL_LOAD,         /* task, solver -> "verdict", and "timing" if it can be timed */
     PL_SAMPLE,       /* task, solver, count -> "verdict", "timing" */
     PL_UNLOAD,       /* task, solver -> the "verdict" on its last timed run */
+    PL_DUMP,         /* task, and a folder as the source -> nothing */
     PL_DROP,         /* task -> nothing */
 } pl_request_kind;
 

@@ -23,6 +23,8 @@ const pl_family *const pl_families[] = {
     &pl_exact_product_family, &pl_street_family,   &pl_plaza_family,  NULL,
 };
 
+const char *const pl_size_keys[] = {"n", "m", "points", "cameras", "poses", NULL};
+
 const pl_family *pl_find_family(const char *name)
 {
     const pl_family *const *family = pl_families;

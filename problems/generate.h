@@ -18,6 +18,9 @@ typedef struct pl_family {
 /* Ended by NULL. */
 extern const pl_family *const pl_families[];
 
+/* The keys that set a family's size, in the order in which to shrink them. Ended by NULL. */
+extern const char *const pl_size_keys[];
+
 /* NULL if there is none of that name. */
 const pl_family *pl_find_family(const char *name);
 

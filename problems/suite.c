@@ -2,17 +2,17 @@
 #include "problems/suite.h"
 
 #include "common/embedded.h"
+#include "common/lines.h"
 #include "common/memory.h"
 #include "problems/suite_line.h"
 
-#include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 #include <unistd.h>
 
-enum { MAX_FILE_BYTES = 16 << 20, MAX_INCLUDES = 1000, MAX_JOBS = 4096 };
+enum { MAX_INCLUDES = 1000, MAX_JOBS = 4096 };
 
 extern const pl_embedded pl_builtin_suites[];
 
@@ -133,8 +133,9 @@ static bool read_cases(const suite_reader *reader, const pl_suite_line *line, co
     return ok;
 }
 
-static bool read_line(const suite_reader *reader, char *text, const char *origin, pl_error *error)
+static bool read_line(void *user, char *text, const char *origin, pl_error *error)
 {
+    const suite_reader *reader = user;
     pl_suite_line line;
     if (!pl_suite_line_split(text, &line, error))
         return false;
@@ -145,45 +146,6 @@ static bool read_line(const suite_reader *reader, char *text, const char *origin
     if (strcmp(line.words[0], "jobs") == 0)
         return read_jobs(reader->suite, &line, error);
     return read_cases(reader, &line, origin, error);
-}
-
-static bool read_lines(const suite_reader *reader, char *text, pl_error *error)
-{
-    static const char byte_order_mark[] = "\xEF\xBB\xBF";
-    if (strncmp(text, byte_order_mark, strlen(byte_order_mark)) == 0)
-        text += strlen(byte_order_mark);
-    bool ok = true;
-    for (int number = 1; ok && *text != '\0'; number++) {
-        char *end = text + strcspn(text, "\r\n");
-        char *next = end + (strncmp(end, "\r\n", 2) == 0 ? 2 : *end != '\0');
-        *end = '\0';
-        char *origin = pl_format("%s:%d", reader->name, number);
-        ok = read_line(reader, text, origin, error) || pl_locate(error, "%s", origin);
-        free(origin);
-        text = next;
-    }
-    return ok;
-}
-
-/* Fills `text`, which is zeroed and has room for MAX_FILE_BYTES + 1. */
-static bool read_file(const char *path, char *text, pl_error *error)
-{
-    FILE *file = fopen(path, "rb");
-    if (!file)
-        return pl_raise(error, PL_EXIT_USAGE,
-                        "%s: %s (the built-in suites are smoke, conformance, nightly and large)",
-                        path, strerror(errno));
-    size_t size = fread(text, 1, MAX_FILE_BYTES + 1, file);
-    int cause = ferror(file) ? errno : 0;
-    fclose(file);
-    if (cause != 0)
-        return pl_raise(error, PL_EXIT_USAGE, "%s: %s", path, strerror(cause));
-    if (size > MAX_FILE_BYTES)
-        return pl_raise(error, PL_EXIT_USAGE, "%s: a suite may be at most %d MiB", path,
-                        MAX_FILE_BYTES >> 20);
-    return strlen(text) == size ||
-           pl_raise(error, PL_EXIT_USAGE, "%s: this is binary or UTF-16; save the suite as UTF-8",
-                    path);
 }
 
 static bool check_not_circular(const suite_reader *reader, pl_error *error)
@@ -197,11 +159,15 @@ static bool check_not_circular(const suite_reader *reader, pl_error *error)
 static bool load(suite_reader *reader, pl_error *error)
 {
     const char *builtin = builtin_text(reader->name);
-    char *text = builtin ? pl_format("%s", builtin) : PL_NEW(char, MAX_FILE_BYTES + 1);
+    if (!builtin && access(reader->name, F_OK) != 0)
+        return pl_raise(error, PL_EXIT_USAGE,
+                        "%s: there is no such file (the built-in suites are smoke, conformance, "
+                        "nightly and large)",
+                        reader->name);
+    char *text = builtin ? pl_format("%s", builtin) : pl_read_text(reader->name, error);
     reader->path = builtin ? NULL : realpath(reader->name, NULL);
-    bool ok =
-        builtin || (check_not_circular(reader, error) && read_file(reader->name, text, error));
-    ok = ok && read_lines(reader, text, error);
+    bool ok = text && check_not_circular(reader, error) &&
+              pl_read_lines(reader->name, text, read_line, reader, error);
     free(reader->path);
     free(text);
     return ok;

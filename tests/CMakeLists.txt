@@ -27,3 +27,5 @@ foreach(script ${scripts})
   set_tests_properties(cli/${name} PROPERTIES
     SKIP_RETURN_CODE 77 ENVIRONMENT PLUMBLINE=${PROJECT_BINARY_DIR}/plumbline)
 endforeach()
+
+add_subdirectory(faults)

@@ -121,6 +121,21 @@ pl_link *pl_campaign_start_worker(const pl_campaign *campaign, pl_error *error)
     return link;
 }
 
+bool pl_campaign_revive(pl_campaign *campaign, pl_error *error)
+{
+    if (pl_link_alive(campaign->link))
+        return true;
+    pl_link_stop(campaign->link);
+    campaign->link = pl_campaign_start_worker(campaign, error);
+    for (int i = 0; campaign->link && i < PL_GREETINGS; i++) {
+        json_t *reply = pl_link_receive(campaign->link, error);
+        if (!reply)
+            return false;
+        json_decref(reply);
+    }
+    return campaign->link != NULL;
+}
+
 pl_request pl_prepare_request(const pl_group *group, int task, int sharers)
 {
     pl_request request = pl_request_for(PL_PREPARE, &group->spec);

@@ -29,6 +29,9 @@ bool pl_campaign_open(pl_campaign *campaign, pl_purpose purpose, pl_error *error
 enum { PL_GREETINGS = 2 };
 pl_link *pl_campaign_start_worker(const pl_campaign *campaign, pl_error *error);
 
+/* Replaces the campaign's own worker if it was lost. */
+bool pl_campaign_revive(pl_campaign *campaign, pl_error *error);
+
 pl_request pl_prepare_request(const pl_group *group, int task, int sharers);
 
 /* Reading, generating and references get longer than a case does. */

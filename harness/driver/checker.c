@@ -1,6 +1,8 @@
 #include "harness/driver/checker.h"
 
+#include "common/clock.h"
 #include "common/memory.h"
+#include "harness/driver/outcome.h"
 
 #include <omp.h>
 #include <stdlib.h>
@@ -14,13 +16,17 @@ typedef struct lane {
     pl_group *group;
     bool prepared;
     pl_case *in_flight;
+    double sent;
 } lane;
 
 typedef struct checker {
     pl_campaign *campaign;
+    pl_check_policy *policy;
     lane lanes[MAX_JOBS];
     int jobs;
     int64_t next_group;
+    bool alone; /* in the second pass */
+    bool stopping;
 } checker;
 
 static pl_case *first_open_case(const pl_group *group)
@@ -45,18 +51,27 @@ static int count_jobs(const pl_campaign *campaign, int64_t asked)
     return (int)jobs;
 }
 
+/* Memory in use is known only for a whole device, so a search for leaks must have it alone. */
+static bool runs_alone(const pl_group *group)
+{
+    return pl_spec_is(&group->spec, "leaks", "check");
+}
+
 /* Sends the lane's next request. With nothing left to do, its group stays NULL. */
 static bool advance(checker *run, lane *next, pl_error *error)
 {
     pl_campaign *campaign = run->campaign;
     while (!first_open_case(next->group) && run->next_group < campaign->selection.count) {
         next->group = &campaign->selection.groups[run->next_group++];
+        next->group = runs_alone(next->group) == run->alone ? next->group : NULL;
         next->prepared = false;
     }
-    pl_case *open = first_open_case(next->group);
+    pl_case *open = run->stopping ? NULL : first_open_case(next->group);
     next->in_flight = NULL;
     if (!open) {
         next->group = NULL;
+        if (next != run->lanes)
+            pl_link_dismiss(next->link);
     } else if (!pl_link_alive(next->link)) {
         pl_link_stop(next->link);
         next->link = pl_campaign_start_worker(campaign, error);
@@ -68,6 +83,7 @@ static bool advance(checker *run, lane *next, pl_error *error)
         pl_link_send(next->link, &request, pl_campaign_patience(campaign));
     } else {
         next->in_flight = open;
+        next->sent = pl_now();
         pl_link_send(next->link, &(pl_request){.kind = PL_CHECK, .solver = open->solver},
                      campaign->timeout);
     }
@@ -92,6 +108,14 @@ static bool handle_failure(pl_campaign *campaign, const lane *failed, pl_error *
     return true;
 }
 
+static void conclude(checker *run, const lane *done)
+{
+    pl_case *decided = done->in_flight;
+    decided->seconds = pl_now() - done->sent;
+    pl_known_failures_apply(&run->policy->known, decided->name, decided->verdict);
+    run->stopping |= run->policy->fail_fast && pl_standing_of(decided) == PL_FAILED;
+}
+
 static bool handle_reply(checker *run, lane *ready, pl_error *error)
 {
     json_t *reply = pl_link_receive(ready->link, error);
@@ -105,6 +129,8 @@ static bool handle_reply(checker *run, lane *ready, pl_error *error)
     else if (reply)
         ready->prepared = true;
     json_decref(reply);
+    if (ready->in_flight)
+        conclude(run, ready);
     return ready->greetings > 0 || advance(run, ready, error);
 }
 
@@ -120,18 +146,29 @@ static lane *wait_for_lane(checker *run)
     return any ? &run->lanes[pl_link_wait_any(busy, run->jobs)] : NULL;
 }
 
-bool pl_check_cases(pl_campaign *campaign, int64_t jobs, pl_error *error)
+/* Only the first lane keeps its worker afterwards. */
+static bool run_pass(checker *run, pl_error *error)
 {
-    checker run = {.campaign = campaign, .jobs = count_jobs(campaign, jobs)};
-    run.lanes[0].link = campaign->link;
     bool going = true;
-    for (int i = 0; going && i < run.jobs; i++)
-        going = advance(&run, &run.lanes[i], error);
-    for (lane *ready; going && (ready = wait_for_lane(&run));)
-        going = handle_reply(&run, ready, error);
+    run->next_group = 0;
+    for (int i = 0; going && i < run->jobs; i++)
+        going = advance(run, &run->lanes[i], error);
+    for (lane *ready; going && (ready = wait_for_lane(run));)
+        going = handle_reply(run, ready, error);
+    for (; run->jobs > 1; run->jobs--)
+        run->policy->bad_parting |= !pl_link_stop(run->lanes[run->jobs - 1].link);
+    return going;
+}
+
+bool pl_check_cases(pl_campaign *campaign, pl_check_policy *policy, pl_error *error)
+{
+    checker run = {
+        .campaign = campaign, .policy = policy, .jobs = count_jobs(campaign, policy->jobs)};
+    run.lanes[0].link = campaign->link;
+    bool going = run_pass(&run, error);
+    run.alone = true;
+    going = going && run_pass(&run, error);
     campaign->link = run.lanes[0].link;
-    for (int i = 1; i < run.jobs; i++)
-        pl_link_stop(run.lanes[i].link);
     pl_progress_clear(&campaign->progress);
     return going;
 }

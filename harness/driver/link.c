@@ -221,22 +221,31 @@ bool pl_link_alive(const pl_link *link)
     return link && (link->local || !link->lost);
 }
 
-void pl_link_stop(pl_link *link)
+void pl_link_dismiss(pl_link *link)
+{
+    if (link && !link->local)
+        shutdown(link->socket, SHUT_WR);
+}
+
+bool pl_link_stop(pl_link *link)
 {
     if (!link)
-        return;
+        return true;
+    bool crashed = false;
     if (link->local) {
         pl_worker_destroy(link->local);
         json_decref(link->replies);
     } else {
         /* An idle worker gets to end by itself, so that sanitizers and profilers can report. */
-        shutdown(link->socket, SHUT_WR);
+        bool idle = !link->lost && link->outstanding == 0;
+        pl_link_dismiss(link);
         link->deadline = pl_now() + PARTING_SECONDS;
-        if (!link->lost && link->outstanding == 0)
+        if (idle)
             pl_link_wait_any(&link, 1);
-        reap(link);
+        crashed = reap(link) != 0 && idle && link->closed;
         close(link->socket);
     }
     free(link->received);
     free(link);
+    return !crashed;
 }

@@ -24,7 +24,10 @@ json_t *pl_link_call(pl_link *link, const pl_request *request, double seconds, p
 /* False once the worker has ended, or has lost its device. */
 bool pl_link_alive(const pl_link *link);
 
-/* Accepts NULL. */
-void pl_link_stop(pl_link *link);
+/* Tells an idle worker to end, without waiting for it. Accepts NULL. */
+void pl_link_dismiss(pl_link *link);
+
+/* Accepts NULL. False if the worker was idle and sound, but crashed as it ended. */
+bool pl_link_stop(pl_link *link);
 
 #endif

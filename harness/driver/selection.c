@@ -10,19 +10,34 @@
 #include <math.h>
 #include <regex.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 enum { LOADING_SECONDS = 120 };
 
 typedef struct selector {
     pl_selection *selection;
     bool chosen[PL_MAX_SOLVERS];
+    const char *only; /* the solver of a case that was named, else "" */
     const regex_t *filter;
     json_t *sources; /* by the name of a group, so that each name stands for one problem */
 } selector;
 
+typedef struct case_parts {
+    pl_suite_entry entry;
+    char solver[PL_NAME_SIZE];
+    const char *problem;
+} case_parts;
+
 const char *pl_solver_name(const pl_selection *selection, int solver)
 {
     return pl_json_get_text(json_array_get(selection->solvers, solver), "name");
+}
+
+char *pl_case_name(const pl_selection *selection, const pl_group *group, int solver,
+                   const char *problem)
+{
+    return pl_format("%s/%s/%s/%s", group->operation->name, pl_solver_name(selection, solver),
+                     pl_precision_name(group->precision), problem);
 }
 
 pl_request pl_request_for(pl_request_kind kind, const pl_spec *spec)
@@ -81,8 +96,7 @@ static void add_case(const selector *from, pl_group *group, int index, const cha
     /* What a plug-in lacks is counted in plain view; the built-in solvers' scope is documented. */
     if (!from->chosen[index] || (!offered && !json_object_get(solver, "plugin_hash")))
         return;
-    char *name =
-        pl_format("%s/%s/%s/%s", operation, pl_json_get_text(solver, "name"), precision, problem);
+    char *name = pl_case_name(from->selection, group, index, problem);
     if (from->filter && regexec(from->filter, name, 0, NULL, 0) != 0) {
         free(name);
         return;
@@ -156,7 +170,7 @@ static bool add_entry(const selector *from, const pl_suite_entry *entry, pl_erro
     if (!check_source(from->selection, entry, error) || !validate(&entry->spec, operation, error))
         return false;
     char *problem = pl_spec_name(&entry->spec);
-    char *key = pl_format("%s/%d/%s", entry->operation, entry->precision, problem);
+    char *key = pl_format("%s/%s/%d/%s", entry->operation, from->only, entry->precision, problem);
     const char *earlier = json_string_value(json_object_get(from->sources, key));
     bool clear = !earlier || strcmp(earlier, entry->spec.source) == 0 ||
                  pl_raise(error, PL_EXIT_USAGE, "%s and %s would both be named '%s'; rename one",
@@ -170,14 +184,52 @@ static bool add_entry(const selector *from, const pl_suite_entry *entry, pl_erro
     return clear;
 }
 
-static bool gather_entries(pl_selection *selection, pl_purpose purpose, pl_link *link,
-                           pl_suite *suite, pl_error *error)
+/* Whether the text reads "operation/solver/precision/problem", and is no file's path. */
+static bool names_a_case(const char *text, case_parts *parts)
 {
+    char precision[sizeof "f64"];
+    int length = 0;
+    pl_error unused;
+    sscanf(text, "%31[^/]/%63[^/]/%3[^/]/%n", parts->entry.operation, parts->solver, precision,
+           &length);
+    parts->problem = text + length;
+    return length > 0 && pl_find_operation(parts->entry.operation) &&
+           pl_precision_parse(precision, &parts->entry.precision, &unused) &&
+           access(text, F_OK) != 0;
+}
+
+static bool add_named_case(const selector *from, case_parts *parts, pl_purpose purpose,
+                           pl_error *error)
+{
+    selector single = {from->selection, {false}, parts->solver, from->filter, from->sources};
+    pl_selection_options options = *from->selection->options;
+    options.solvers = parts->solver;
+    bool added =
+        pl_choose_solvers(from->selection->solvers, &options, purpose, single.chosen, error) &&
+        pl_spec_parse(parts->problem, &parts->entry.spec, error) &&
+        add_entry(&single, &parts->entry, error);
+    pl_spec_free(&parts->entry.spec);
+    return added;
+}
+
+static bool add_operand(const selector *from, const char *text, pl_purpose purpose, pl_link *link,
+                        pl_suite *suite, pl_error *error)
+{
+    case_parts parts = {0};
+    if (!names_a_case(text, &parts))
+        return add_problem(suite, text, link, error);
+    return add_named_case(from, &parts, purpose, error) || pl_locate(error, "%s", text);
+}
+
+static bool gather_entries(const selector *from, pl_purpose purpose, pl_link *link, pl_suite *suite,
+                           pl_error *error)
+{
+    pl_selection *selection = from->selection;
     const pl_selection_options *options = selection->options;
     if (options->problems.count > 0 && options->suite)
         return pl_raise(error, PL_EXIT_USAGE, "give either problems or --suite, not both");
     for (int i = 0; i < options->problems.count; i++)
-        if (!add_problem(suite, options->problems.items[i], link, error))
+        if (!add_operand(from, options->problems.items[i], purpose, link, suite, error))
             return false;
     if (options->problems.count > 0)
         return true;
@@ -192,7 +244,7 @@ static bool expand(selector *from, pl_purpose purpose, pl_link *link, pl_error *
     pl_suite suite = {0};
     bool done =
         pl_choose_solvers(selection->solvers, selection->options, purpose, from->chosen, error) &&
-        gather_entries(selection, purpose, link, &suite, error);
+        gather_entries(from, purpose, link, &suite, error);
     for (int64_t i = 0; done && i < suite.count; i++)
         done = add_entry(from, &suite.entries[i], error) ||
                pl_locate(error, "%s", suite.entries[i].origin);
@@ -225,7 +277,7 @@ bool pl_select(pl_selection *selection, const pl_selection_options *options, pl_
         regerror(problem, &filter, cause, sizeof cause);
         return pl_raise(error, PL_EXIT_USAGE, "--filter: '%s': %s", options->filter, cause);
     }
-    selector from = {selection, {false}, options->filter ? &filter : NULL, json_object()};
+    selector from = {selection, {false}, "", options->filter ? &filter : NULL, json_object()};
     bool done = expand(&from, purpose, link, error);
     json_decref(from.sources);
     if (options->filter)
@@ -239,6 +291,7 @@ void pl_selection_free(pl_selection *selection)
         pl_group *group = &selection->groups[g];
         for (int i = 0; i < group->count; i++) {
             free(group->cases[i].name);
+            free(group->cases[i].dump);
             json_decref(group->cases[i].verdict);
             json_decref(group->cases[i].row);
         }

@@ -10,7 +10,7 @@ typedef enum pl_purpose { PL_TO_LIST, PL_TO_CHECK, PL_TO_BENCH } pl_purpose;
 typedef struct pl_selection_options {
     pl_worker_options worker;
     const char *suite, *filter, *solvers;
-    pl_operands problems; /* files or generated problems, instead of a suite */
+    pl_operands problems; /* files, generated problems or cases, instead of a suite */
 } pl_selection_options;
 
 enum { PL_SELECTION_OPTIONS = 10 };
@@ -25,6 +25,8 @@ typedef struct pl_case {
     int solver;          /* an index into the selection's solvers */
     pl_verdict *verdict; /* NULL until it is decided */
     json_t *row;         /* its entry in "benchmarks", once it is timed */
+    double seconds;      /* that its check took */
+    char *dump;          /* the folder in which its inputs were saved, or NULL */
 } pl_case;
 
 /* The cases that share a problem and its references: one for each solver. */
@@ -54,6 +56,10 @@ bool pl_select(pl_selection *selection, const pl_selection_options *options, pl_
 void pl_selection_free(pl_selection *selection);
 
 const char *pl_solver_name(const pl_selection *selection, int solver);
+
+/* "operation/solver/precision/problem", as a new string. */
+char *pl_case_name(const pl_selection *selection, const pl_group *group, int solver,
+                   const char *problem);
 
 /* A request about a spec, such as PL_PREPARE or PL_INSPECT. */
 pl_request pl_request_for(pl_request_kind kind, const pl_spec *spec);

@@ -180,8 +180,9 @@ void pl_dense_release(pl_task *task)
 pl_dense_shape pl_dense_shape_of(const pl_task *task)
 {
     const pl_array *a = &task->arrays[PL_DENSE_A];
-    return (pl_dense_shape){task->precision, a->rows, a->cols, task->arrays[PL_DENSE_B].cols,
-                            a->may_overwrite};
+    return (pl_dense_shape){
+        task->precision, a->rows, a->cols,
+        task->arrays[PL_DENSE_B].cols + pl_spec_integer(&task->spec, "spare", 0), a->may_overwrite};
 }
 
 static int64_t leading_dimension(const pl_run *run, int index)

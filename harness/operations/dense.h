@@ -12,6 +12,7 @@
 /* The rows that both operations have in their tables of parameters. */
 #define PL_DENSE_PARAMETERS                                                                        \
     {"rhs", NULL, 1, 1 << 16, true, "right-hand sides"},                                           \
+        {"spare", NULL, 0, 1 << 16, true, "further right-hand sides that the plan has room for"},  \
         {"pad", NULL, 0, 1 << 16, true, "elements between one column and the next"},               \
     {                                                                                              \
         "overwrite", "yes|no", 0, 0, false, "whether the solver may overwrite the matrix"          \

@@ -1,34 +1,22 @@
 #include "harness/worker/conform.h"
 
+#include "harness/worker/companion.h"
 #include "harness/worker/image.h"
 #include "harness/worker/judge.h"
 
 #include <math.h>
 #include <stdlib.h>
 
-/* Far longer than enqueueing a small case takes. */
-static const double stall_seconds = 2e-3;
-
 const pl_parameter pl_trial_parameters[] = {
-    {"before", "values|failure|early-solve", 0, 0, false,
-     "first a run on other values, a run on NaN, or a solve without values"},
+    {"before", "values|failure|early-solve|sizes", 0, 0, false,
+     "first a run on other values, a run on NaN, a solve without values, or half the size"},
     {"offset", NULL, 0, 63, true, "elements by which every array misses a 256-byte boundary"},
     {"stream", "idle|busy", 0, 0, false, "whether earlier work still holds the stream"},
+    {"threads", NULL, 1, 2, true, "with 2, another context of the solver runs at the same time"},
+    {"leaks", "check", 0, 0, false, "watches the memory in use over many plans"},
     {"runs", NULL, 1, 100, true, "how often the case runs; 2 by default"},
     {0},
 };
-
-/* Multiplies the task's values and inputs by a factor, where the solver sees them. */
-static void write_values(pl_trial *trial, double factor)
-{
-    const pl_task *task = trial->run.task;
-    for (int i = 0; i < PL_MAX_ARRAYS; i++)
-        if (task->arrays[i].role == PL_VALUES || task->arrays[i].role == PL_INPUT) {
-            void *image = pl_image_create(&task->arrays[i], task->precision, factor);
-            pl_trial_write(trial, i, image);
-            free(image);
-        }
-}
 
 static void expect_refused_solve(pl_trial *trial, const char *when, pl_verdict *verdict)
 {
@@ -46,25 +34,21 @@ static void rehearse(pl_trial *trial, pl_verdict *verdict)
     const pl_spec *spec = &trial->run.task->spec;
     if (pl_spec_is(spec, "before", "early-solve")) {
         expect_refused_solve(trial, "before any values", verdict);
-    } else if (pl_spec_text(spec, "before", NULL)) {
-        write_values(trial, pl_spec_is(spec, "before", "failure") ? NAN : 0.75);
+    } else if (pl_spec_is(spec, "before", "values") || pl_spec_is(spec, "before", "failure")) {
+        pl_trial_scale_inputs(trial,
+                              pl_spec_is(spec, "before", "failure") ? NAN : PL_OTHER_NUMBERS);
         pl_trial_run(trial);
-        write_values(trial, 1);
+        pl_trial_scale_inputs(trial, 1);
     }
 }
 
 static void run_once(pl_trial *trial)
 {
-    const pl_task *task = trial->run.task;
     pl_trial_reset(trial);
-    if (pl_spec_is(&task->spec, "stream", "busy")) {
-        /* A result that is written out of stream order comes too early, and is poisoned. */
-        trial->device->stall(trial->seat->queue, stall_seconds);
-        for (int i = 0; i < PL_MAX_ARRAYS; i++)
-            if (task->arrays[i].name && task->arrays[i].role == PL_OUTPUT)
-                pl_trial_write(trial, i, NULL);
-    }
-    pl_trial_run(trial);
+    if (pl_spec_is(&trial->run.task->spec, "stream", "busy"))
+        pl_trial_run_behind_delays(trial);
+    else
+        pl_trial_run(trial);
 }
 
 /* Values are set once for many solves, so a solve must not use them up. */
@@ -110,6 +94,8 @@ static void exercise(pl_trial *trial, int64_t runs, pl_verdict *verdict)
 {
     int64_t allocations = trial->workspace.allocations;
     bool is_one_call = trial->run.task->operation->headline == PL_TIME_WHOLE_CALL;
+    bool shared = pl_spec_integer(&trial->run.task->spec, "threads", 1) > 1;
+    pl_companion *companion = shared ? pl_companion_start(trial, verdict) : NULL;
     rehearse(trial, verdict);
     run_once(trial);
     void *first[PL_MAX_ARRAYS];
@@ -124,6 +110,7 @@ static void exercise(pl_trial *trial, int64_t runs, pl_verdict *verdict)
         run_once(trial);
         judge_repeat(trial, first_status, first, verdict);
     }
+    pl_companion_stop(companion, verdict);
     for (int i = 0; i < PL_MAX_ARRAYS; i++)
         free(first[i]);
     if (!is_one_call && trial->workspace.allocations != allocations)

@@ -1,6 +1,7 @@
 #include "harness/worker/roster.h"
 
 #include "common/memory.h"
+#include "harness/machine.h"
 #include "reference/reference.h"
 
 #include <dlfcn.h>
@@ -95,6 +96,17 @@ static bool check_setting(const pl_roster *roster, const char *setting, pl_error
                     (int)strcspn(setting, "="), setting);
 }
 
+static bool place_seats(pl_roster *roster, const char *device, pl_error *error)
+{
+    pl_memory memory;
+    int index;
+    if (!pl_parse_device(device, &memory, &index, error))
+        return false;
+    for (int i = 0; i < roster->count; i++)
+        roster->seats[i].device_index = roster->seats[i].solver->memory == memory ? index : 0;
+    return true;
+}
+
 bool pl_roster_fill(pl_roster *roster, const pl_worker_options *options, pl_error *error)
 {
     for (const pl_solver *const *solver = pl_solvers(); *solver; solver++)
@@ -106,7 +118,7 @@ bool pl_roster_fill(pl_roster *roster, const pl_worker_options *options, pl_erro
     for (int64_t i = 0; i < options->settings.count; i++)
         if (!check_setting(roster, options->settings.items[i], error))
             return false;
-    return true;
+    return place_seats(roster, options->device, error);
 }
 
 bool pl_seat_open(pl_seat *seat, pl_error *error)
@@ -129,13 +141,20 @@ bool pl_seat_open(pl_seat *seat, pl_error *error)
     return false;
 }
 
+void pl_seat_close(pl_seat *seat)
+{
+    pl_context_destroy(seat->context);
+    if (seat->queue)
+        seat->device->queue_destroy(seat->queue);
+    seat->context = NULL;
+    seat->queue = NULL;
+}
+
 void pl_roster_clear(pl_roster *roster)
 {
     for (int i = 0; i < roster->count; i++) {
         pl_seat *seat = &roster->seats[i];
-        pl_context_destroy(seat->context);
-        if (seat->queue)
-            seat->device->queue_destroy(seat->queue);
+        pl_seat_close(seat);
         free((void *)seat->settings);
     }
     roster->count = 0;

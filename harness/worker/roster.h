@@ -10,6 +10,7 @@
 typedef struct pl_seat {
     const pl_solver *solver;
     const pl_device *device;
+    int device_index;
     const char **settings; /* those of the run that this solver accepts */
     bool is_plugin;
     pl_hash hash; /* of a plug-in's file */
@@ -27,6 +28,8 @@ bool pl_roster_fill(pl_roster *roster, const pl_worker_options *options, pl_erro
 
 /* Creates the queue and the context, unless they exist. */
 bool pl_seat_open(pl_seat *seat, pl_error *error);
+
+void pl_seat_close(pl_seat *seat);
 
 void pl_roster_clear(pl_roster *roster);
 

@@ -5,6 +5,9 @@
 
 #include <stdlib.h>
 
+/* Far longer than enqueueing a small case takes. */
+static const double delay_seconds = 2e-3;
+
 static size_t bytes_of(const pl_trial *trial, int array)
 {
     return pl_array_bytes(&trial->run.task->arrays[array], trial->run.task->precision);
@@ -38,6 +41,17 @@ void *pl_trial_read(pl_trial *trial, int array)
     void *image = pl_zeroed((int64_t)bytes, 1);
     copy(trial, image, trial->run.array[array], bytes);
     return image;
+}
+
+void pl_trial_scale_inputs(pl_trial *trial, double factor)
+{
+    const pl_task *task = trial->run.task;
+    for (int i = 0; i < PL_MAX_ARRAYS; i++)
+        if (task->arrays[i].role == PL_VALUES || task->arrays[i].role == PL_INPUT) {
+            void *image = pl_image_create(&task->arrays[i], task->precision, factor);
+            pl_trial_write(trial, i, image);
+            free(image);
+        }
 }
 
 static bool is_restored(const pl_array *array)
@@ -134,6 +148,48 @@ void pl_trial_run(pl_trial *trial)
 {
     const pl_operation *operation = trial->run.task->operation;
     pl_status status = pl_trial_step(trial, "values", operation->values);
+    if (status == PL_OK)
+        status = pl_trial_step(trial, "solve", operation->solve);
+    pl_trial_wait(trial, status);
+}
+
+/* Moves an array of reals aside, and leaves poison. Without room, it stays. */
+static void withhold(pl_trial *trial, int index)
+{
+    const pl_array *array = &trial->run.task->arrays[index];
+    size_t bytes = bytes_of(trial, index);
+    if (!array->data || array->role == PL_PATTERN)
+        return;
+    if (!trial->pristine[index])
+        trial->pristine[index] = pl_guard_allocate(&trial->arrays, array->name, bytes, 0);
+    if (trial->pristine[index]) {
+        pl_trial_write(trial, index, NULL);
+        copy(trial, trial->pristine[index], trial->prepared->image[index], bytes);
+    }
+}
+
+/* Enqueues a delay, and behind it either the values or all else. */
+static void deliver_late(pl_trial *trial, bool values)
+{
+    note_fault(trial, trial->device->stall(trial->seat->queue, delay_seconds));
+    for (int i = 0; i < PL_MAX_ARRAYS; i++) {
+        pl_role role = trial->run.task->arrays[i].role;
+        if (role == PL_OUTPUT && !values)
+            pl_trial_write(trial, i, NULL);
+        else if (trial->pristine[i] && (role == PL_VALUES) == values)
+            note_fault(trial, trial->device->enqueue_copy(trial->stream, trial->run.array[i],
+                                                          trial->pristine[i], bytes_of(trial, i)));
+    }
+}
+
+void pl_trial_run_behind_delays(pl_trial *trial)
+{
+    const pl_operation *operation = trial->run.task->operation;
+    for (int i = 0; i < PL_MAX_ARRAYS; i++)
+        withhold(trial, i);
+    deliver_late(trial, true);
+    pl_status status = pl_trial_step(trial, "values", operation->values);
+    deliver_late(trial, false);
     if (status == PL_OK)
         status = pl_trial_step(trial, "solve", operation->solve);
     pl_trial_wait(trial, status);

@@ -13,7 +13,7 @@ typedef struct pl_trial {
     const pl_device *device;
     void *stream;
     pl_guard arrays, workspace;
-    void *pristine[PL_MAX_ARRAYS]; /* without traps: copies from which runs are restored quickly */
+    void *pristine[PL_MAX_ARRAYS]; /* copies on the device, from which to restore quickly */
     pl_status fault;               /* the first failure of the harness's own device calls */
 } pl_trial;
 
@@ -30,6 +30,10 @@ void pl_trial_write(pl_trial *trial, int array, const void *image);
 /* An array's contents, as a new image. */
 void *pl_trial_read(pl_trial *trial, int array);
 
+/* Writes the task's values and inputs, multiplied by a factor, such as this one. */
+#define PL_OTHER_NUMBERS 0.75
+void pl_trial_scale_inputs(pl_trial *trial, double factor);
+
 /* Restores what a run overwrites, and poisons the outputs. */
 void pl_trial_reset(pl_trial *trial);
 
@@ -44,6 +48,10 @@ void pl_trial_wait(pl_trial *trial, pl_status enqueued);
 
 /* Values, solve and wait. */
 void pl_trial_run(pl_trial *trial);
+
+/* The same, but each step's arrays reach it only after a delay in the stream. Work that does not
+ * keep to the stream's order reads poison, or is overwritten by it. */
+void pl_trial_run_behind_delays(pl_trial *trial);
 
 /* Destroys the plan, and adds leaks, damaged guards and device faults to the verdict. */
 void pl_trial_destroy(pl_trial *trial, pl_verdict *verdict);

@@ -2,7 +2,8 @@
 #include "common/json.h"
 #include "common/memory.h"
 #include "harness/machine.h"
-#include "harness/worker/conform.h"
+#include "harness/worker/dump.h"
+#include "harness/worker/lifetime.h"
 #include "harness/worker/sampler.h"
 #include "reference/reference.h"
 
@@ -112,7 +113,7 @@ static void check(const pl_worker *worker, const pl_prepared *prepared, pl_seat 
     else if (task->reference_too_slow && seat->solver == &pl_reference_solver)
         pl_verdict_skip(verdict, "too large for the reference");
     else
-        pl_conform(prepared, seat, worker->options->in_process, verdict);
+        pl_conform_over_lifetime(prepared, seat, worker->options->in_process, verdict);
     json_object_set_new(verdict, "size", pl_json_number(task->size));
     if (task->condition > 0)
         json_object_set_new(verdict, "condition", pl_json_number(task->condition));
@@ -157,6 +158,10 @@ static json_t *dispatch(pl_worker *worker, const pl_request *request, pl_error *
         return inspect(worker, &spec, error);
     case PL_PREPARE:
         return prepare(worker, request, &spec, error);
+    case PL_DUMP:
+        return pl_dump_task(&worker->tasks[request->task].prepared->task, request->source, error)
+                   ? json_object()
+                   : NULL;
     case PL_DROP:
         drop(&worker->tasks[request->task]);
         return json_object();

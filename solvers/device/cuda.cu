@@ -144,6 +144,21 @@ static pl_status copy(void *stream, void *to, size_t to_pitch, const void *from,
     return PL_OK;
 }
 
+static pl_status enqueue_copy(void *stream, void *to, const void *from, size_t bytes)
+{
+    if (bytes > 0)
+        PL_CUDA_TRY(&errors, cudaMemcpyAsync(to, from, bytes, cudaMemcpyDeviceToDevice,
+                                             (cudaStream_t)stream));
+    return PL_OK;
+}
+
+static int64_t used_bytes()
+{
+    size_t free_bytes = 0, total_bytes = 0;
+    succeeded(cudaMemGetInfo(&free_bytes, &total_bytes), "cudaMemGetInfo");
+    return (int64_t)(total_bytes - free_bytes);
+}
+
 static pl_status fill(void *stream, void *to, int byte, size_t bytes)
 {
     if (bytes > 0)
@@ -263,8 +278,10 @@ const pl_device pl_cuda_device = {
     .select = select_device,
     .last_error = last_error,
     .copy = copy,
+    .enqueue_copy = enqueue_copy,
     .fill = fill,
     .synchronize = synchronize,
+    .used_bytes = used_bytes,
     .queue_create = queue_create,
     .queue_destroy = queue_destroy,
     .stream = stream_of,

@@ -38,10 +38,14 @@ typedef struct pl_device {
     /* Copies `count` runs of `bytes` in any direction, in stream order, and waits for the copy. */
     pl_status (*copy)(void *stream, void *to, size_t to_pitch, const void *from, size_t from_pitch,
                       size_t bytes, size_t count);
+    /* Enqueues a copy within the device. */
+    pl_status (*enqueue_copy)(void *stream, void *to, const void *from, size_t bytes);
     /* Enqueues a memset. */
     pl_status (*fill)(void *stream, void *to, int byte, size_t bytes);
     /* Waits for every stream of the device. */
     pl_status (*synchronize)(void);
+    /* Of the whole GPU, by any process; on the host, of this process's heap. */
+    int64_t (*used_bytes)(void);
 
     pl_queue *(*queue_create)(void); /* its stream does not synchronise with the default stream */
     void (*queue_destroy)(pl_queue *queue);

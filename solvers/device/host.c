@@ -2,6 +2,7 @@
 #include "solvers/device/device.h"
 
 #include <cblas.h>
+#include <malloc.h>
 #include <omp.h>
 #include <stdlib.h>
 #include <sys/utsname.h>
@@ -114,6 +115,17 @@ static pl_status copy(void *stream, void *to, size_t to_pitch, const void *from,
     return PL_OK;
 }
 
+static pl_status enqueue_copy(void *stream, void *to, const void *from, size_t bytes)
+{
+    return copy(stream, to, bytes, from, bytes, bytes, 1);
+}
+
+static int64_t used_bytes(void)
+{
+    struct mallinfo2 heap = mallinfo2();
+    return (int64_t)(heap.uordblks + heap.hblkhd);
+}
+
 static pl_status fill(void *stream, void *to, int byte, size_t bytes)
 {
     (void)stream;
@@ -200,8 +212,10 @@ const pl_device pl_host_device = {
     .select = select_host,
     .last_error = last_error,
     .copy = copy,
+    .enqueue_copy = enqueue_copy,
     .fill = fill,
     .synchronize = synchronize,
+    .used_bytes = used_bytes,
     .queue_create = queue_create,
     .queue_destroy = queue_destroy,
     .stream = stream_of,

@@ -59,7 +59,6 @@ expect_exit 2 plumbline frobnicate
 # A missing GPU is never a pass, and neither is a run in which nothing ran.
 CUDA_VISIBLE_DEVICES='' expect_exit 3 plumbline check --suite smoke
 expect_text stderr "--device cpu"
-echo 'spmv f64 mtx/spmv/absent.mtx' >missing.txt
-expect_exit 1 plumbline check --device cpu --suite missing.txt
+PLUMBLINE_DATA='' expect_exit 1 plumbline check --device cpu --filter '^spmv/cpu/f64/rajat01'
 expect_text stdout "skipped 1:"
 expect_exit 3 plumbline check --device cpu spd,n=3 --out /dev/full
