@@ -3,6 +3,7 @@
 #include "build_info.inc"
 #include "common/json.h"
 #include "common/memory.h"
+#include "harness/monitor.h"
 #include "reference/reference.h"
 
 #include <omp.h>
@@ -87,6 +88,10 @@ static json_t *describe_libraries(const pl_device_info *info, const pl_reference
     for (int i = 0; i < PL_MAX_LIBRARIES && info->libraries[i].name; i++)
         json_object_set_new(libraries, info->libraries[i].name,
                             json_string(info->libraries[i].version));
+    pl_monitor *monitor = pl_monitor_open(info->bus_id);
+    if (monitor)
+        json_object_set_new(libraries, "driver", pl_json_text(pl_monitor_driver(monitor)));
+    pl_monitor_close(monitor);
     return libraries;
 }
 
@@ -132,4 +137,15 @@ json_t *pl_describe_machine(const char *device, pl_error *error)
                                   PL_BUILD_ARCHITECTURES));
     json_object_set_new(machine, "environment", describe_environment());
     return machine;
+}
+
+json_t *pl_describe_limits(pl_memory memory)
+{
+    const pl_device *device = pl_device_for(memory);
+    pl_device_limits limits;
+    if (!device->measure_limits || device->measure_limits(&limits) != PL_OK)
+        return json_object();
+    return json_pack("{sososo}", "bandwidth", pl_json_number(limits.bandwidth), "flops_f64",
+                     pl_json_number(limits.flops_f64), "flops_f32",
+                     pl_json_number(limits.flops_f32));
 }

@@ -18,4 +18,7 @@ bool pl_select_device(const char *device, pl_memory *memory, pl_device_info *inf
 /* Selects the device and describes it, the host, the libraries and the build. */
 json_t *pl_describe_machine(const char *device, pl_error *error);
 
+/* Measures the current device's bandwidth and arithmetic rates, if it has a way to. */
+json_t *pl_describe_limits(pl_memory memory);
+
 #endif

@@ -23,14 +23,15 @@ typedef struct pl_worker_options {
 typedef enum pl_request_kind {
     PL_LIST_SOLVERS, /* -> "solvers", "plugins"; needs no device */
     PL_OPEN_DEVICE,  /* -> "context" */
+    PL_GAUGE,        /* -> the device's measured limits */
     PL_INSPECT,      /* spec -> the "operations" that suit it */
     PL_PREPARE,      /* task, operation, precision, spec, sharers -> nothing */
     PL_CHECK,        /* task, solver -> "verdict" */
     PL_LOAD,         /* task, solver -> "verdict", and "timing" if it can be timed */
     PL_SAMPLE,       /* task, solver, count -> "verdict", "timing" */
-    PL_UNLOAD,       /* task, solver -> the "verdict" on its last timed run */
-    PL_DUMP,         /* task, and a folder as the source -> nothing */
-    PL_DROP,         /* task -> nothing */
+    PL_UNLOAD, /* task, solver, count (1 to measure power) -> "verdict" on the last run, "timing" */
+    PL_DUMP,   /* task, and a folder as the source -> nothing */
+    PL_DROP,   /* task -> nothing */
 } pl_request_kind;
 
 typedef struct pl_request {

@@ -2,6 +2,7 @@
 
 #include "common/json.h"
 #include "common/output.h"
+#include "harness/driver/shard.h"
 #include "results/record.h"
 
 #include <math.h>
@@ -18,6 +19,8 @@ void pl_campaign_parse(pl_campaign *campaign, int argc, char **argv, const char 
     const pl_option common[] = {
         {"out", PL_TEXT, &campaign->out, "RUN.json", "write the record"},
         {"commit", PL_TEXT, &campaign->commit, "ID", "the commit under test, if it is a plug-in's"},
+        {"shard", PL_TEXT, &campaign->shard, "I/N", "only the Ith of N shares, from 1"},
+        {"resume", PL_FLAG, &campaign->resume, NULL, "go on with the interrupted run of --out"},
         {"timeout", PL_NUMBER, &campaign->timeout, "SECONDS", "for one case; 0 is none (120)"},
         {0},
     };
@@ -88,6 +91,24 @@ static bool may_write(const char *path, const pl_selection_options *options, pl_
     return spared && pl_output_possible(path, error);
 }
 
+/* Returns the context. */
+static json_t *open_device(pl_link *link, pl_purpose purpose, pl_error *error)
+{
+    json_t *reply =
+        pl_link_call(link, &(pl_request){.kind = PL_OPEN_DEVICE}, default_timeout, error);
+    json_t *context = json_incref(json_object_get(reply, "context"));
+    json_decref(reply);
+    if (context && purpose == PL_TO_BENCH) {
+        reply = pl_link_call(link, &(pl_request){.kind = PL_GAUGE}, default_timeout, error);
+        json_object_update_new(json_object_get(context, "device"), reply);
+    }
+    if (context && pl_link_alive(link))
+        return context;
+    json_decref(context);
+    error->code = PL_EXIT_MACHINE;
+    return NULL;
+}
+
 bool pl_campaign_open(pl_campaign *campaign, pl_purpose purpose, pl_error *error)
 {
     campaign->progress = pl_progress_start();
@@ -95,16 +116,23 @@ bool pl_campaign_open(pl_campaign *campaign, pl_purpose purpose, pl_error *error
         !(campaign->link = pl_link_start(&campaign->options.worker, error)) ||
         !pl_select(&campaign->selection, &campaign->options, purpose, campaign->link, error))
         return false;
-    json_t *reply =
-        pl_link_call(campaign->link, &(pl_request){.kind = PL_OPEN_DEVICE}, default_timeout, error);
-    if (!reply) {
-        error->code = PL_EXIT_MACHINE;
+    json_t *shard = NULL;
+    if (campaign->shard && !(shard = pl_keep_shard(&campaign->selection, campaign->shard, error)))
+        return false;
+    json_t *context = open_device(campaign->link, purpose, error);
+    if (!context) {
+        json_decref(shard);
         return false;
     }
-    json_t *context = json_incref(json_object_get(reply, "context"));
-    json_decref(reply);
+    json_object_update_new(context,
+                           json_pack("{ssso*}", "command",
+                                     purpose == PL_TO_BENCH ? "bench" : "check", "shard", shard));
     describe_selection(campaign, context);
     campaign->record = pl_record_create(context);
+    if (!pl_journal_open(&campaign->journal, campaign->out,
+                         json_object_get(campaign->record, "context"), campaign->resume,
+                         &campaign->selection, error))
+        return false;
     for (int64_t g = 0; g < campaign->selection.count; g++)
         for (int i = 0; i < campaign->selection.groups[g].count; i++)
             campaign->decided += campaign->selection.groups[g].cases[i].verdict != NULL;
@@ -121,16 +149,16 @@ pl_link *pl_campaign_start_worker(const pl_campaign *campaign, pl_error *error)
     return link;
 }
 
-bool pl_campaign_revive(pl_campaign *campaign, pl_error *error)
+bool pl_campaign_replace_worker(pl_campaign *campaign, pl_error *error)
 {
-    if (pl_link_alive(campaign->link))
-        return true;
     pl_link_stop(campaign->link);
     campaign->link = pl_campaign_start_worker(campaign, error);
     for (int i = 0; campaign->link && i < PL_GREETINGS; i++) {
         json_t *reply = pl_link_receive(campaign->link, error);
-        if (!reply)
-            return false;
+        if (!reply) {
+            error->code = PL_EXIT_MACHINE;
+            return pl_locate(error, "a new worker cannot start");
+        }
         json_decref(reply);
     }
     return campaign->link != NULL;
@@ -151,6 +179,7 @@ void pl_campaign_decide(pl_campaign *campaign, pl_case *decided, pl_verdict *ver
     campaign->decided += decided->verdict == NULL;
     json_decref(decided->verdict);
     decided->verdict = verdict;
+    pl_journal_add(&campaign->journal, decided);
     pl_progress_show(&campaign->progress, campaign->decided, campaign->selection.case_count,
                      decided->name);
 }
@@ -184,12 +213,14 @@ bool pl_campaign_save(pl_campaign *campaign, pl_error *error)
             add_to_record(&campaign->selection.groups[g].cases[i], checks, benchmarks);
     json_object_set_new(campaign->record, "benchmarks", benchmarks);
     json_object_set_new(campaign->record, "checks", checks);
-    return !campaign->out || pl_record_save(campaign->record, campaign->out, error);
+    campaign->saved = !campaign->out || pl_record_save(campaign->record, campaign->out, error);
+    return campaign->saved;
 }
 
 void pl_campaign_close(pl_campaign *campaign)
 {
     pl_link_stop(campaign->link);
+    pl_journal_close(&campaign->journal, campaign->saved);
     json_decref(campaign->record);
     pl_selection_free(&campaign->selection);
     pl_selection_options_free(&campaign->options);

@@ -2,23 +2,27 @@
 #ifndef PL_HARNESS_CAMPAIGN_H
 #define PL_HARNESS_CAMPAIGN_H
 
+#include "harness/driver/journal.h"
 #include "harness/driver/progress.h"
 #include "harness/driver/selection.h"
 
 typedef struct pl_campaign {
     /* Set by the options. */
     pl_selection_options options;
-    const char *out, *commit;
+    const char *out, *commit, *shard;
+    bool resume;
     double timeout;
 
     pl_selection selection;
     pl_link *link; /* the worker that made the selection; its device is open */
     json_t *record;
+    pl_journal journal;
+    bool saved;
     pl_progress progress;
     int64_t decided;
 } pl_campaign;
 
-/* Parses the selection's options, --out, --commit, --timeout and the command's own. */
+/* Parses the selection's options, those of the record, and the command's own. */
 void pl_campaign_parse(pl_campaign *campaign, int argc, char **argv, const char *usage,
                        const pl_option *own);
 
@@ -29,15 +33,15 @@ bool pl_campaign_open(pl_campaign *campaign, pl_purpose purpose, pl_error *error
 enum { PL_GREETINGS = 2 };
 pl_link *pl_campaign_start_worker(const pl_campaign *campaign, pl_error *error);
 
-/* Replaces the campaign's own worker if it was lost. */
-bool pl_campaign_revive(pl_campaign *campaign, pl_error *error);
+/* Replaces campaign->link with a new worker that is ready. */
+bool pl_campaign_replace_worker(pl_campaign *campaign, pl_error *error);
 
 pl_request pl_prepare_request(const pl_group *group, int task, int sharers);
 
 /* Reading, generating and references get longer than a case does. */
 double pl_campaign_patience(const pl_campaign *campaign);
 
-/* Takes over the verdict, and shows progress. */
+/* Takes over the verdict, journals it with the case's row, and shows progress. */
 void pl_campaign_decide(pl_campaign *campaign, pl_case *decided, pl_verdict *verdict);
 
 /* Decides the case as an error. */

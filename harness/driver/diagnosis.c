@@ -28,7 +28,7 @@ typedef struct search {
 
 static bool prepare(pl_campaign *campaign, const pl_group *group, pl_error *error)
 {
-    if (!pl_campaign_revive(campaign, error))
+    if (!(pl_link_alive(campaign->link) || pl_campaign_replace_worker(campaign, error)))
         return false;
     pl_request request = pl_prepare_request(group, 0, 1);
     json_t *reply = pl_link_call(campaign->link, &request, pl_campaign_patience(campaign), error);

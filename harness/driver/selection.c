@@ -285,19 +285,22 @@ bool pl_select(pl_selection *selection, const pl_selection_options *options, pl_
     return done;
 }
 
+void pl_group_free(pl_group *group)
+{
+    for (int i = 0; i < group->count; i++) {
+        free(group->cases[i].name);
+        free(group->cases[i].dump);
+        json_decref(group->cases[i].verdict);
+        json_decref(group->cases[i].row);
+    }
+    free(group->cases);
+    pl_spec_free(&group->spec);
+}
+
 void pl_selection_free(pl_selection *selection)
 {
-    for (int64_t g = 0; g < selection->count; g++) {
-        pl_group *group = &selection->groups[g];
-        for (int i = 0; i < group->count; i++) {
-            free(group->cases[i].name);
-            free(group->cases[i].dump);
-            json_decref(group->cases[i].verdict);
-            json_decref(group->cases[i].row);
-        }
-        free(group->cases);
-        pl_spec_free(&group->spec);
-    }
+    for (int64_t g = 0; g < selection->count; g++)
+        pl_group_free(&selection->groups[g]);
     free(selection->groups);
     json_decref(selection->solvers);
 }

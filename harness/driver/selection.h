@@ -53,6 +53,7 @@ typedef struct pl_selection {
 bool pl_select(pl_selection *selection, const pl_selection_options *options, pl_purpose purpose,
                pl_link *link, pl_error *error);
 
+void pl_group_free(pl_group *group);
 void pl_selection_free(pl_selection *selection);
 
 const char *pl_solver_name(const pl_selection *selection, int solver);

@@ -1,7 +1,7 @@
 #include "harness/driver/time_table.h"
 
 #include "common/json.h"
-#include "results/table.h"
+#include "results/speedups.h"
 
 #include <math.h>
 
@@ -24,5 +24,7 @@ void pl_print_times(const pl_record_view *view)
     for (int64_t i = 0; i < view->count; i++)
         if (pl_result_timed(&view->results[i]))
             add_row(&table, view, &view->results[i]);
+    pl_table_finish(&table, PL_PLAIN_TEXT, stdout);
+    table = pl_speedup_table(view);
     pl_table_finish(&table, PL_PLAIN_TEXT, stdout);
 }

@@ -1,114 +1,255 @@
+/* A run is a few passes, each in a new worker process. In a pass, the groups that have most to
+ * teach take turns in a few slots. */
 #include "harness/driver/timer.h"
 
 #include "common/clock.h"
-#include "harness/driver/measurement.h"
+#include "common/json.h"
+#include "common/memory.h"
+#include "harness/driver/visit.h"
+#include "problems/suite.h"
 
 #include <math.h>
+#include <stdlib.h>
 
-enum { ROUNDS = 5, MAX_BATCH = 20 };
-static const double round_seconds = 0.02;
+enum { SLOTS = 8 };
+
+static const double most_seconds_a_case = 0.3;
+/* A problem that takes longer to set up again runs long enough to average out a process's luck. */
+static const double most_revisit_seconds = 3;
+/* A newcomer's size is not known beforehand, so it must find the device almost empty. */
+static const double most_resident_share = 1.0 / 16;
 
 typedef struct timer {
-    pl_campaign *campaign;
-    pl_group *group;
-    pl_verdict *verdicts[PL_MAX_SOLVERS];
-    pl_measurement measurements[PL_MAX_SOLVERS];
+    const pl_timer_options *options;
+    pl_visit_terms terms;
+    double deadline, most_resident_bytes;
+    pl_timed_group *groups;
+    bool *visited; /* in this pass */
+    pl_standing *standings;
+    pl_slot_map map;
 } timer;
 
-/* Decides the case unless it passes. Returns the reply's timing, which may be NULL. */
-static json_t *ask(timer *run, int index, pl_request_kind kind, int count)
+/* What another visit by a new process could teach about a group that is not resident. */
+static double uncertainty_while_waiting(const timer *run, int64_t index)
 {
-    pl_campaign *campaign = run->campaign;
-    pl_case *asked = &run->group->cases[index];
-    if (asked->verdict || !pl_link_alive(campaign->link))
-        return NULL;
-    pl_error error;
-    pl_request request = {.kind = kind, .solver = asked->solver, .count = count};
-    json_t *reply = pl_link_call(campaign->link, &request, campaign->timeout, &error);
-    if (!reply) {
-        pl_campaign_abandon(campaign, asked, error.message);
-        return NULL;
+    const pl_timed_group *waiting = &run->groups[index];
+    bool affordable = !run->visited[index] && waiting->overhead <= most_revisit_seconds &&
+                      pl_now() + waiting->overhead < run->deadline;
+    double most = 0;
+    for (int i = 0; i < waiting->group->count; i++) {
+        const pl_timed_case *timed = &waiting->cases[i];
+        const pl_measurement *so_far = &timed->measurement;
+        if (!timed->open)
+            continue;
+        if (!waiting->group->cases[i].row && (!run->visited[index] || so_far->discarded == 0))
+            return INFINITY;
+        double least = so_far->visits < run->options->processes ? 2 * PL_TARGET_UNCERTAINTY : 0;
+        if (affordable)
+            most = fmax(most, fmax(least, pl_measurement_uncertainty(so_far)));
     }
-    pl_verdict *verdict = json_object_get(reply, "verdict");
-    json_t *timing = json_incref(json_object_get(reply, "timing"));
-    if (kind == PL_CHECK)
-        run->verdicts[index] = json_incref(verdict);
-    if (!pl_verdict_is(verdict, "pass"))
-        pl_campaign_decide(campaign, asked, json_incref(verdict));
-    json_decref(reply);
-    return timing;
+    return most;
 }
 
-static void time_group(timer *run)
+static void rate_waiting(timer *run, int64_t index)
 {
-    int count = run->group->count;
-    int batches[PL_MAX_SOLVERS];
-    for (int i = 0; i < count; i++) {
-        ask(run, i, PL_CHECK, 0);
-        batches[i] = 1;
-    }
-    for (int i = 0; i < count; i++)
-        run->measurements[i].once = ask(run, i, PL_LOAD, 0);
-    for (int round = 0; round < ROUNDS; round++)
-        for (int i = 0; i < count; i++) {
-            double start = pl_now();
-            json_t *timing = run->measurements[i].once ? ask(run, i, PL_SAMPLE, batches[i]) : NULL;
-            pl_measurement_add(&run->measurements[i], timing);
-            json_decref(timing);
-            batches[i] =
-                (int)fmin(MAX_BATCH, ceil(batches[i] * round_seconds / (pl_now() - start)));
-        }
-    for (int i = 0; i < count; i++) {
-        pl_case *timed = &run->group->cases[i];
-        if (run->measurements[i].once)
-            ask(run, i, PL_UNLOAD, 0);
-        if (!timed->verdict && pl_link_alive(run->campaign->link)) {
-            if (run->measurements[i].once)
-                timed->row = pl_measurement_row(&run->measurements[i], timed->name);
-            pl_campaign_decide(run->campaign, timed, json_incref(run->verdicts[i]));
-        }
-        json_decref(run->verdicts[i]);
-        pl_measurement_free(&run->measurements[i]);
-    }
+    run->standings[index] = (pl_standing){uncertainty_while_waiting(run, index), 0};
 }
 
-static bool revive(pl_campaign *campaign, pl_error *error)
+static void say(const timer *run, int slot, const char *what, int64_t index)
 {
-    if (pl_link_alive(campaign->link))
-        return true;
-    pl_link_stop(campaign->link);
-    campaign->link = pl_campaign_start_worker(campaign, error);
-    for (int i = 0; campaign->link && i < PL_GREETINGS; i++) {
-        json_t *reply = pl_link_receive(campaign->link, error);
-        if (!reply)
-            return false;
-        json_decref(reply);
-    }
-    return campaign->link != NULL;
+    if (!run->options->verbose)
+        return;
+    const pl_group *group = run->groups[index].group;
+    char *problem = pl_spec_name(&group->spec);
+    pl_progress_clear(&run->terms.campaign->progress);
+    fprintf(stderr, "slot %d %s: %s %s %s\n", slot, what, group->operation->name,
+            pl_precision_name(group->precision), problem);
+    free(problem);
 }
 
-static bool has_open_case(const pl_group *group)
+static bool end_visit(timer *run, int slot, int64_t index, pl_error *error)
 {
-    for (int i = 0; i < group->count; i++)
-        if (!group->cases[i].verdict)
+    say(run, slot, "cleared", index);
+    if (!pl_visit_end(&run->terms, &run->groups[index], slot, error))
+        return false;
+    run->visited[index] = true;
+    rate_waiting(run, index);
+    return true;
+}
+
+static bool has_crowded_case(const pl_timed_group *group)
+{
+    for (int i = 0; i < group->group->count; i++)
+        if (group->cases[i].open && group->cases[i].crowded_out)
             return true;
     return false;
 }
 
-bool pl_time_cases(pl_campaign *campaign, pl_error *error)
+static double resident_bytes(const timer *run)
 {
-    for (int64_t g = 0; g < campaign->selection.count; g++)
-        for (pl_group *group = &campaign->selection.groups[g]; has_open_case(group);) {
-            if (!revive(campaign, error))
-                return false;
-            pl_request request = pl_prepare_request(group, 0, 1);
-            json_t *reply =
-                pl_link_call(campaign->link, &request, pl_campaign_patience(campaign), error);
-            if (!reply)
-                return false;
-            json_decref(reply);
-            time_group(&(timer){.campaign = campaign, .group = group});
-        }
-    pl_progress_clear(&campaign->progress);
+    double bytes = 0;
+    for (int slot = 0; slot < SLOTS; slot++)
+        if (run->map.occupant[slot] != PL_NONE)
+            bytes += run->groups[run->map.occupant[slot]].resident_bytes;
+    return bytes;
+}
+
+/* One newcomer at a time while there is room, and none while a case waits for the whole device. */
+static int newcomers_allowed(const timer *run)
+{
+    double bytes = resident_bytes(run);
+    for (int64_t g = 0; bytes > 0 && g < run->map.candidates; g++)
+        if (has_crowded_case(&run->groups[g]))
+            return 0;
+    return bytes <= run->most_resident_bytes && pl_link_alive(run->terms.campaign->link);
+}
+
+static bool begin_visit(timer *run, int slot, pl_error *error)
+{
+    int64_t index = run->map.occupant[slot];
+    /* The budget may have run out since the group was rated. */
+    if (uncertainty_while_waiting(run, index) == 0 || !pl_link_alive(run->terms.campaign->link))
+        return true;
+    say(run, slot, "allocated", index);
+    return pl_visit_begin(&run->terms, &run->groups[index], slot, resident_bytes(run) == 0, error);
+}
+
+/* Applies the policy once. *changed says whether a slot changed hands. */
+static bool reassign(timer *run, bool *changed, pl_error *error)
+{
+    pl_slot_map before = run->map;
+    for (int slot = 0; slot < SLOTS; slot++)
+        if (before.occupant[slot] != PL_NONE)
+            run->standings[before.occupant[slot]] =
+                pl_link_alive(run->terms.campaign->link)
+                    ? pl_visit_standing(&run->terms, &run->groups[before.occupant[slot]])
+                    : (pl_standing){0};
+    pl_slot_rules rules = {PL_TARGET_UNCERTAINTY, PL_PATIENCE, newcomers_allowed(run)};
+    pl_slot_changes changes;
+    if (!pl_reassign_slots(run->standings, rules, &run->map, &changes))
+        return pl_raise(error, PL_EXIT_MACHINE, "internal error: the slot maps disagree");
+    for (int slot = 0; slot < SLOTS; slot++)
+        if ((changes.cleared >> slot & 1) && !end_visit(run, slot, before.occupant[slot], error))
+            return false;
+    for (int slot = 0; slot < SLOTS; slot++)
+        if ((changes.allocated >> slot & 1) && !begin_visit(run, slot, error))
+            return false;
+    *changed = changes.cleared || changes.allocated;
     return true;
+}
+
+static bool anything_waits(const timer *run)
+{
+    for (int64_t g = 0; g < run->map.candidates; g++)
+        if (run->standings[g].uncertainty > PL_TARGET_UNCERTAINTY)
+            return true;
+    return false;
+}
+
+/* Fills the slots, then samples each once. */
+static bool run_round(timer *run, pl_error *error)
+{
+    for (bool changed = true; changed;)
+        if (!reassign(run, &changed, error))
+            return false;
+    if (!pl_journal_healthy(&run->terms.campaign->journal, error))
+        return false;
+    if (pl_now() > run->deadline)
+        run->terms.seconds_a_case = 0;
+    for (int slot = 0; slot < SLOTS; slot++) {
+        int64_t index = run->map.occupant[slot];
+        if (index != PL_NONE && !pl_visit_sample(&run->terms, &run->groups[index], slot, error))
+            return false;
+    }
+    return true;
+}
+
+static bool is_empty(const pl_slot_map *map)
+{
+    for (int slot = 0; slot < map->slots; slot++)
+        if (map->occupant[slot] != PL_NONE)
+            return false;
+    return true;
+}
+
+static bool run_pass(timer *run, bool first, pl_error *error)
+{
+    pl_campaign *campaign = run->terms.campaign;
+    for (int64_t g = 0; g < run->map.candidates; g++) {
+        run->visited[g] = false;
+        rate_waiting(run, g);
+    }
+    for (bool needs_worker = !first; anything_waits(run) || !is_empty(&run->map);) {
+        needs_worker |= !pl_link_alive(campaign->link) && is_empty(&run->map);
+        if ((needs_worker && !pl_campaign_replace_worker(campaign, error)) ||
+            !run_round(run, error))
+            return false;
+        needs_worker = false;
+    }
+    return true;
+}
+
+static void set_up_groups(timer *run, const pl_selection *selection)
+{
+    run->groups = PL_NEW(pl_timed_group, selection->count);
+    run->visited = PL_NEW(bool, selection->count);
+    run->standings = PL_NEW(pl_standing, selection->count);
+    run->map = (pl_slot_map){SLOTS, {0}, selection->count, PL_NEW(int, selection->count)};
+    for (int slot = 0; slot < SLOTS; slot++)
+        run->map.occupant[slot] = PL_NONE;
+    for (int64_t g = 0; g < selection->count; g++) {
+        pl_group *group = &selection->groups[g];
+        run->map.slot_of[g] = PL_NONE;
+        run->groups[g] = (pl_timed_group){group, PL_NEW(pl_timed_case, group->count), 0, 0};
+        for (int i = 0; i < group->count; i++) {
+            const char *solver = pl_solver_name(selection, group->cases[i].solver);
+            run->groups[g].cases[i].open = !group->cases[i].verdict;
+            run->groups[g].cases[i].is_reference = strcmp(solver, "reference") == 0;
+        }
+    }
+}
+
+static void release_groups(timer *run)
+{
+    for (int64_t g = 0; g < run->map.candidates; g++) {
+        for (int i = 0; i < run->groups[g].group->count; i++) {
+            pl_measurement_free(&run->groups[g].cases[i].measurement);
+            json_decref(run->groups[g].cases[i].checked);
+        }
+        free(run->groups[g].cases);
+    }
+    free(run->groups);
+    free(run->visited);
+    free(run->standings);
+    free(run->map.slot_of);
+}
+
+bool pl_time_cases(pl_campaign *campaign, const pl_timer_options *options, pl_error *error)
+{
+    if (options->processes < 1 || options->processes > PL_MAX_VISITS)
+        return pl_raise(error, PL_EXIT_USAGE, "--processes must be from 1 to %d", PL_MAX_VISITS);
+    const pl_selection *selection = &campaign->selection;
+    const json_t *device = json_object_get(json_object_get(campaign->record, "context"), "device");
+    double budget = options->budget > 0 ? options->budget : INFINITY;
+    /* Half of the budget is for sampling, and half for problems, references and checks. */
+    double share = budget / 2 / (double)(selection->case_count * options->processes);
+    timer run = {
+        .options = options,
+        .terms = {campaign, fmin(most_seconds_a_case, share), .energy = isinf(budget)},
+        .deadline = campaign->progress.start + budget,
+        .most_resident_bytes = most_resident_share * pl_json_get_number(device, "memory_bytes"),
+    };
+    set_up_groups(&run, selection);
+    bool going = true;
+    int64_t passes = isinf(budget) ? options->processes : PL_MAX_VISITS;
+    for (int64_t pass = 0; going && pass < passes; pass++)
+        going = run_pass(&run, pass == 0, error);
+    release_groups(&run);
+    pl_progress_clear(&campaign->progress);
+    if (going && campaign->decided < selection->case_count)
+        return pl_raise(error, PL_EXIT_MACHINE,
+                        "%lld cases got too few good samples: the GPU was in a thermal or "
+                        "hardware slowdown",
+                        (long long)(selection->case_count - campaign->decided));
+    return going;
 }

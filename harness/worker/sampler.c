@@ -6,9 +6,20 @@
 #include "harness/worker/judge.h"
 #include "harness/worker/timed_loop.h"
 
+#include <math.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 enum { START, VALUES_DONE, END };
+
+/* A process that has just ended can stay on the driver's list for a moment. */
+enum { BUSY_LOOKS = 10, BUSY_PAUSE_MICROSECONDS = 100000 };
+
+/* Power is averaged between two steps of the energy counter, which is read only now and then, since
+ * the GPU idles meanwhile. */
+static const double power_seconds = 0.15;
+static const double power_poll_seconds = 0.02;
+static const double power_patience = 1;
 
 typedef struct batch {
     pl_trial *trial;
@@ -73,19 +84,36 @@ static double sample(void *user)
     return device->seconds_between(queue, START, END);
 }
 
-json_t *pl_sampler_sample(pl_trial *trial, int count, pl_verdict *verdict)
+bool pl_sampler_has_device(const pl_monitor *monitor, pl_error *error)
+{
+    for (int look = 0; look < BUSY_LOOKS; look++) {
+        if (pl_monitor_state(monitor).processes <= 1)
+            return true;
+        usleep(BUSY_PAUSE_MICROSECONDS);
+    }
+    return pl_raise(
+        error, PL_EXIT_MACHINE,
+        "another process is using the GPU, so times would mean nothing; nvidia-smi names it");
+}
+
+json_t *pl_sampler_sample(pl_trial *trial, const pl_monitor *monitor, int count,
+                          pl_verdict *verdict)
 {
     batch taken = {trial, verdict, json_array(), json_array()};
     double *seconds = PL_NEW(double, count);
     pl_trial_enter(trial);
+    pl_gpu_state before = pl_monitor_state(monitor);
     int stored = pl_timed_loop(sample, &taken, count, seconds);
+    pl_gpu_state after = pl_monitor_state(monitor);
     if (stored < count)
         pl_verdict_error(verdict, "only %d of %d timed runs gave a time", stored, count);
     json_t *headline = json_array();
     for (int i = 0; i < stored; i++)
         json_array_append_new(headline, milliseconds(seconds[i]));
     free(seconds);
-    return json_pack("{sososo}", "headline", headline, "values", taken.values, "wall", taken.wall);
+    return json_pack("{sosososbsb}", "headline", headline, "values", taken.values, "wall",
+                     taken.wall, "slowed", before.slowed || after.slowed || after.processes > 1,
+                     "power_capped", before.power_capped || after.power_capped);
 }
 
 /* The first run, with the phases that are timed only once. */
@@ -106,19 +134,20 @@ static void warm_up(pl_trial *trial, json_t *phases)
 static json_t *describe(const pl_trial *trial, json_t *phases)
 {
     const pl_task *task = trial->run.task;
-    json_t *timing =
+    json_t *details =
         json_pack("{sOsIsIso}", "phases", phases, "peak_memory",
                   (json_int_t)trial->workspace.peak_bytes, "solver_iterations",
                   (json_int_t)trial->run.outcome.iterations, "size", pl_json_number(task->size));
     if (task->flops > 0)
-        json_object_set_new(timing, "flops", pl_json_number(task->flops));
+        json_object_set_new(details, "flops", pl_json_number(task->flops));
     if (task->bytes > 0)
-        json_object_set_new(timing, "bytes", pl_json_number(task->bytes));
+        json_object_set_new(details, "bytes", pl_json_number(task->bytes));
     if (task->operation->headline == PL_TIME_WHOLE_CALL)
-        json_object_set_new(timing, "clock", json_string("wall"));
+        json_object_set_new(details, "clock", json_string("wall"));
     if (task->operation->annotate)
-        task->operation->annotate(&trial->run, timing);
-    return timing;
+        task->operation->annotate(&trial->run, details);
+    return json_pack("{sosI}", "details", details, "resident_bytes",
+                     (json_int_t)(trial->arrays.held_bytes + trial->workspace.peak_bytes));
 }
 
 pl_trial *pl_sampler_load(const pl_prepared *prepared, pl_seat *seat, pl_verdict *verdict,
@@ -136,8 +165,12 @@ pl_trial *pl_sampler_load(const pl_prepared *prepared, pl_seat *seat, pl_verdict
     bool built = trial->run.status == PL_OK;
     if (built)
         warm_up(trial, phases);
+    else if (trial->run.status == PL_OUT_OF_MEMORY) /* it passed its check, but has company now */
+        pl_verdict_skip(verdict, "too large for this device");
+    else
+        pl_judge_status(trial, verdict);
     /* A refusal may pass, but its time says nothing about solving the problem. */
-    if (pl_judge_status(trial, verdict) && built && trial->run.status == prepared->task.expected) {
+    if (built && pl_judge_status(trial, verdict) && trial->run.status == prepared->task.expected) {
         *timing = describe(trial, phases);
     } else {
         pl_trial_destroy(trial, verdict);
@@ -147,9 +180,40 @@ pl_trial *pl_sampler_load(const pl_prepared *prepared, pl_seat *seat, pl_verdict
     return trial;
 }
 
-void pl_sampler_unload(pl_trial *trial, pl_verdict *verdict)
+/* Runs the case back to back until the energy counter has moved, and `seconds` have passed. */
+static double run_until_counter_moves(pl_trial *trial, const pl_monitor *monitor, double seconds)
+{
+    double start = pl_now();
+    double joules = pl_monitor_joules(monitor);
+    while (!isnan(joules) && trial->run.status == trial->run.task->expected) {
+        for (double poll = pl_now() + power_poll_seconds; pl_now() < poll;) {
+            pl_trial_reset(trial);
+            run_headline(trial);
+        }
+        double earlier = joules;
+        joules = pl_monitor_joules(monitor);
+        if (joules != earlier && pl_now() - start >= seconds)
+            return joules;
+        if (joules == earlier && pl_now() - start > power_patience)
+            break;
+    }
+    return NAN;
+}
+
+static json_t *measure_power(pl_trial *trial, const pl_monitor *monitor)
+{
+    double first = run_until_counter_moves(trial, monitor, 0);
+    double start = pl_now();
+    double last = isnan(first) ? NAN : run_until_counter_moves(trial, monitor, power_seconds);
+    double watts = (last - first) / (pl_now() - start);
+    return watts > 0 ? json_pack("{s{sf}}", "details", "power", watts) : NULL;
+}
+
+json_t *pl_sampler_unload(pl_trial *trial, const pl_monitor *monitor, pl_verdict *verdict)
 {
     pl_trial_enter(trial);
+    json_t *timing = measure_power(trial, monitor);
     pl_judge_run(trial, verdict);
     pl_trial_destroy(trial, verdict);
+    return timing;
 }

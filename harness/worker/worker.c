@@ -19,6 +19,8 @@ typedef struct resident {
 struct pl_worker {
     const pl_worker_options *options;
     int threads, blas_threads; /* as the environment set them */
+    pl_memory memory;
+    pl_monitor *monitor;
     pl_roster roster;
     pl_file_cache cache;
     resident tasks[PL_MAX_TASKS];
@@ -56,8 +58,12 @@ static json_t *list_solvers(pl_worker *worker, pl_error *error)
     return json_pack("{so}", "solvers", solvers);
 }
 
-static json_t *open_device(const pl_worker *worker, pl_error *error)
+static json_t *open_device(pl_worker *worker, pl_error *error)
 {
+    pl_device_info info;
+    if (!pl_select_device(worker->options->device, &worker->memory, &info, error))
+        return NULL;
+    worker->monitor = pl_monitor_open(info.bus_id);
     json_t *context = pl_describe_machine(worker->options->device, error);
     return context ? json_pack("{so}", "context", context) : NULL;
 }
@@ -128,6 +134,9 @@ static json_t *run_case(pl_worker *worker, const pl_request *request, pl_error *
     pl_trial **trial = &task->trials[request->solver];
     if (!pl_seat_open(seat, error))
         return NULL;
+    const pl_monitor *monitor = seat->solver->memory == PL_DEVICE_MEMORY ? worker->monitor : NULL;
+    if (request->kind != PL_CHECK && !pl_sampler_has_device(monitor, error))
+        return NULL;
     pl_verdict *verdict = pl_verdict_create();
     json_t *timing = NULL;
     if (request->kind == PL_CHECK) {
@@ -135,9 +144,9 @@ static json_t *run_case(pl_worker *worker, const pl_request *request, pl_error *
     } else if (request->kind == PL_LOAD) {
         *trial = pl_sampler_load(task->prepared, seat, verdict, &timing);
     } else if (request->kind == PL_SAMPLE) {
-        timing = pl_sampler_sample(*trial, request->count, verdict);
+        timing = pl_sampler_sample(*trial, monitor, request->count, verdict);
     } else {
-        pl_sampler_unload(*trial, verdict);
+        timing = pl_sampler_unload(*trial, request->count ? monitor : NULL, verdict);
         *trial = NULL;
     }
     /* After an error, nothing in this process is trusted for the next case. */
@@ -154,6 +163,8 @@ static json_t *dispatch(pl_worker *worker, const pl_request *request, pl_error *
         return list_solvers(worker, error);
     case PL_OPEN_DEVICE:
         return open_device(worker, error);
+    case PL_GAUGE:
+        return pl_describe_limits(worker->memory);
     case PL_INSPECT:
         return inspect(worker, &spec, error);
     case PL_PREPARE:
@@ -187,5 +198,6 @@ void pl_worker_destroy(pl_worker *worker)
         drop(&worker->tasks[i]);
     pl_file_cache_clear(&worker->cache);
     pl_roster_clear(&worker->roster);
+    pl_monitor_close(worker->monitor);
     free(worker);
 }

@@ -1,6 +1,7 @@
 /* The device table for CUDA. */
 #include "solvers/device/device.h"
 
+#include "solvers/device/cuda_limits.h"
 #include "solvers/gpu/kernel.cuh"
 #include "solvers/vendor/vendor.h"
 
@@ -289,6 +290,7 @@ const pl_device pl_cuda_device = {
     .seconds_between = seconds_between,
     .flush_cache = flush_cache,
     .stall = stall,
+    .measure_limits = pl_cuda_measure_limits,
     .range_push = range_push,
     .range_pop = range_pop,
 };

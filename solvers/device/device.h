@@ -24,6 +24,11 @@ typedef struct pl_device_info {
     } libraries[PL_MAX_LIBRARIES];
 } pl_device_info;
 
+/* As measured, in bytes (read and written) or operations a second. */
+typedef struct pl_device_limits {
+    double bandwidth, flops_f64, flops_f32;
+} pl_device_limits;
+
 /* A stream with PL_MARKS timing marks, and the scratch memory that flushes the cache. */
 typedef struct pl_queue pl_queue;
 
@@ -56,6 +61,9 @@ typedef struct pl_device {
     pl_status (*flush_cache)(pl_queue *queue);
     /* Enqueues a wait, to expose work that ignores the stream's order. */
     pl_status (*stall)(pl_queue *queue, double seconds);
+
+    /* Takes 1 GiB and a moment. NULL on the host. */
+    pl_status (*measure_limits)(pl_device_limits *limits);
 
     /* Named ranges for profilers. */
     void (*range_push)(const char *name);

@@ -59,6 +59,6 @@ expect_exit 2 plumbline frobnicate
 # A missing GPU is never a pass, and neither is a run in which nothing ran.
 CUDA_VISIBLE_DEVICES='' expect_exit 3 plumbline check --suite smoke
 expect_text stderr "--device cpu"
-PLUMBLINE_DATA='' expect_exit 1 plumbline check --device cpu --filter '^spmv/cpu/f64/rajat01'
+PLUMBLINE_DATA=$SCRATCH expect_exit 1 plumbline check --device cpu --filter spmv/cpu/f64/rajat01$
 expect_text stdout "skipped 1:"
 expect_exit 3 plumbline check --device cpu spd,n=3 --out /dev/full
