@@ -87,7 +87,7 @@ bool pl_record_save(const json_t *record, const char *path, pl_error *error)
                    write_list(record, "checks", text.file);
     fputs("\n}\n", text.file);
     char *bytes = pl_text_close(&text);
-    pl_output output;
+    pl_output output = {0};
     bool opened = encoded
                       ? pl_output_open(&output, path, error)
                       : pl_raise(error, PL_EXIT_MACHINE, "%s: the record cannot be encoded", path);
