@@ -6,7 +6,7 @@
 #include <stdlib.h>
 
 typedef struct tally {
-    long long failed, passed, skipped, slower, vanished;
+    long long failed, expected, passed, skipped, slower, vanished;
 } tally;
 
 static void list_failures(const pl_record_view *view, pl_text_table *table, tally *found)
@@ -16,10 +16,12 @@ static void list_failures(const pl_record_view *view, pl_text_table *table, tall
         found->skipped += result->status == PL_RESULT_SKIP;
         if (!pl_result_failed(result))
             continue;
-        found->failed++;
+        found->failed += pl_result_red(result);
+        found->expected += !pl_result_red(result);
         pl_table_cell(table, "%s", result->name);
         pl_table_cell(table, "%s", view->device);
-        pl_table_cell(table, "%s", pl_result_status_name(result->status));
+        pl_table_cell(table, "%s%s", pl_result_status_name(result->status),
+                      pl_result_red(result) ? "" : ", as expected");
         pl_table_cell(table, "%s", result->reason);
     }
 }
@@ -43,6 +45,8 @@ static void write_verdict(pl_page *page, tally found, long long lasting)
     bool bad = found.failed || !found.passed || found.slower || found.vanished || lasting;
     fprintf(page->file, "<p class=\"verdict %s\">%lld failed, %lld passed, %lld skipped.",
             bad ? "bad" : "good", found.failed, found.passed, found.skipped);
+    if (found.expected)
+        fprintf(page->file, " Known failures: %lld.", found.expected);
     if (found.slower || found.vanished)
         fprintf(page->file, " Since the previous run: %lld slower, %lld vanished.", found.slower,
                 found.vanished);
@@ -66,7 +70,7 @@ void pl_page_findings(pl_page *page, const pl_shown *shown, int count, const pl_
 
     long long lasting = pl_history_red_count(history);
     write_verdict(page, found, lasting);
-    if (found.failed)
+    if (found.failed || found.expected)
         pl_page_table(page, "Failures", &failures);
     else
         pl_table_finish(&failures, PL_HTML, page->file);

@@ -131,6 +131,7 @@ static bool write_convergence(pl_page *page, const pl_result **results, int64_t 
         const json_t *trace = json_object_get(results[i]->row, "trace");
         for (size_t step = 0; step < json_array_size(trace); step++)
             best = fmin(best, trace_number(trace, step, 1));
+        best = fmin(best, pl_json_get_number(results[i]->row, "reference_cost"));
     }
     pl_figure figure = {.script = "convergence.gp", .x_label = "time (ms)"};
     for (int64_t i = 0; i < count; i++) {
@@ -161,7 +162,8 @@ static void write_table(pl_page *page, const group *cases)
         pl_table_cell(&table, "%s",
                       isnan(speedup) ? "" : pl_view_baseline(cases->view, result)->solver);
         pl_table_number(&table, 100 * pl_view_share(cases->view, result), "%");
-        pl_table_bytes(&table, pl_json_get_number(result->row, "peak_memory"));
+        double memory = pl_json_get_number(result->row, "peak_memory");
+        pl_table_bytes(&table, pl_result_is_reference(result) ? NAN : memory);
         pl_table_number(&table, result->error, "");
         pl_table_cell(&table, "%s", result->measure);
     }

@@ -47,7 +47,8 @@ static void judge_absences(pl_comparison *comparison)
 static pl_change_kind kind_by_status(const pl_result *old, const pl_result *new, bool same_device)
 {
     if (pl_result_failed(new))
-        return old && pl_result_failed(old) ? PL_STILL_FAILING : PL_NEWLY_FAILING;
+        return pl_result_red(new) && !(old && pl_result_red(old)) ? PL_NEWLY_FAILING
+                                                                  : PL_STILL_FAILING;
     bool ran_before = old && old->status != PL_RESULT_SKIP;
     if (new->status == PL_RESULT_SKIP)
         return ran_before && same_device ? PL_VANISHED : PL_LEFT_OUT;
@@ -93,8 +94,12 @@ static void add_pair(pl_comparison *comparison, const pl_result *old, const pl_r
     change->change = old && new ? new->time / old->time - 1 : NAN;
     if (new)
         change->kind = kind_by_status(old, new, comparison->same_device);
-    if (old && new && change->kind == PL_UNCHANGED)
+    if (old && new && change->kind == PL_UNCHANGED) {
+        bool timing_run = json_array_size(json_object_get(comparison->new->record, "benchmarks"));
+        if (timing_run && pl_result_timed(old) && !new->row)
+            change->kind = PL_VANISHED;
         flag_growth(change);
+    }
     comparison->timed += !isnan(change->change);
 }
 

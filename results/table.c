@@ -143,15 +143,24 @@ static void write_markdown(const pl_text_table *table, int64_t columns, FILE *ou
 
 static void write_html(const pl_text_table *table, int64_t columns, FILE *out)
 {
+    bool *used = PL_NEW(bool, columns);
+    for (int64_t i = columns; i < table->count; i++)
+        used[i % columns] = used[i % columns] || *table->cells[i];
     fputs("<table>\n", out);
-    for (int64_t i = 0; i < table->count; i++) {
-        const char *tag = i < columns ? "th" : "td";
-        bool number = table->alignment[i % columns] == 'r';
-        fprintf(out, "%s<%s%s>", i % columns ? "" : "<tr>", tag, number ? " class=\"n\"" : "");
-        pl_write_text(table->cells[i], PL_HTML, out);
-        fprintf(out, "</%s>%s", tag, (i + 1) % columns ? "" : "</tr>\n");
+    for (int64_t first = 0; first < table->count; first += columns) {
+        const char *tag = first ? "td" : "th";
+        fputs("<tr>", out);
+        for (int64_t column = 0; column < columns; column++) {
+            if (!used[column])
+                continue;
+            fprintf(out, "<%s%s>", tag, table->alignment[column] == 'r' ? " class=\"n\"" : "");
+            pl_write_text(table->cells[first + column], PL_HTML, out);
+            fprintf(out, "</%s>", tag);
+        }
+        fputs("</tr>\n", out);
     }
     fputs("</table>\n", out);
+    free(used);
 }
 
 /* Spreadsheets run text that starts like a formula, unless an apostrophe comes first. */

@@ -29,7 +29,7 @@ void pl_table_bytes(pl_text_table *table, double bytes);
 /* Without the heading. */
 int64_t pl_table_rows(const pl_text_table *table);
 
-/* Writes the table, unless it has only its heading, and releases it. */
+/* Writes the table, unless it has only its heading, and releases it. HTML omits empty columns. */
 void pl_table_finish(pl_text_table *table, pl_text_form form, FILE *out);
 
 /* Writes text so that it means only itself. */

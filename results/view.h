@@ -76,10 +76,15 @@ static inline bool pl_result_failed(const pl_result *result)
     return result->status == PL_RESULT_FAIL || result->status == PL_RESULT_ERROR;
 }
 
+/* A failure that --expect did not announce. */
+static inline bool pl_result_red(const pl_result *result)
+{
+    return pl_result_failed(result) && !json_object_get(result->check, "expected");
+}
+
 static inline bool pl_result_power_capped(const pl_result *result)
 {
-    const json_t *capped = json_object_get(result->row, "power_capped");
-    return json_is_true(capped) || json_number_value(capped) > 0;
+    return json_is_true(json_object_get(result->row, "power_capped"));
 }
 
 /* The reference runs on the host whatever the device is, and is not under test. */

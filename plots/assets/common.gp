@@ -6,7 +6,7 @@
 #   x_low, x_high, y_low, y_high, x_label   the extent of the points, and what x is
 
 set encoding utf8
-set terminal svg size 460,330 dynamic font "sans-serif,12" noenhanced background "white"
+set terminal svg size 440,350 dynamic font "sans-serif,14" noenhanced background "white"
 set border 3 linecolor "#555555"
 set tics nomirror out scale 0.6,0.3
 set grid linetype 1 linecolor "#e8e8e8"

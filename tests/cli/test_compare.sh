@@ -50,6 +50,8 @@ against 0 "$processes | .benchmarks[0].samples[:7][] /= 1.1"
 # A case may be absent only if the new run did not ask for it.
 against 1 'drop("qr/tuned/f64/a")' --json
 expect_json stdout '.vanished[0].name == "qr/tuned/f64/a"'
+against 1 'del(.benchmarks[0])'
+against 0 'status("qr/tuned/f64/a"; "fail"; "wrong") | .checks[-1].expected = "known"'
 against 1 'status("qr/tuned/f64/a"; "skip"; "unsupported")'
 against 0 'drop("qr/tuned/f64/a") | .context.filter = "vendor|/b$"'
 against 1 'drop("qr/tuned/f64/a") | .context.filter = "^qr/"'
