@@ -16,26 +16,21 @@ struct pl_companion {
     int omp_threads;
     pthread_t thread;
     bool started;
-    sem_t warm;
+    sem_t runs; /* counts those that have ended */
     atomic_bool stop;
 };
-
-static void run_on_other_numbers(pl_trial *trial)
-{
-    pl_trial_reset_outputs(trial);
-    pl_trial_scale_inputs(trial, PL_OTHER_NUMBERS);
-    pl_trial_run(trial);
-}
 
 static void *keep_running(void *self)
 {
     pl_companion *companion = self;
     companion->seat.device->select(companion->seat.device_index, NULL);
     omp_set_num_threads(companion->omp_threads);
-    run_on_other_numbers(companion->trial);
-    sem_post(&companion->warm);
-    while (!atomic_load(&companion->stop))
-        run_on_other_numbers(companion->trial);
+    while (!atomic_load(&companion->stop)) {
+        pl_trial_reset_outputs(companion->trial);
+        pl_trial_scale_inputs(companion->trial, PL_OTHER_NUMBERS);
+        pl_trial_run(companion->trial);
+        sem_post(&companion->runs);
+    }
     return NULL;
 }
 
@@ -62,17 +57,27 @@ pl_companion *pl_companion_start(const pl_trial *beside, pl_verdict *verdict)
     companion->seat.queue = NULL;
     companion->seat.context = NULL;
     companion->omp_threads = omp_get_max_threads();
-    sem_init(&companion->warm, 0, 0);
+    sem_init(&companion->runs, 0, 0);
     if (build(companion, beside->prepared, verdict)) {
         companion->started = pthread_create(&companion->thread, NULL, keep_running, companion) == 0;
         if (companion->started) {
-            sem_wait(&companion->warm);
+            sem_wait(&companion->runs);
             return companion;
         }
         pl_verdict_error(verdict, "cannot start a second thread");
     }
     pl_companion_stop(companion, verdict);
     return NULL;
+}
+
+void pl_companion_await(pl_companion *companion)
+{
+    if (!companion)
+        return;
+    while (sem_trywait(&companion->runs) == 0)
+        continue;
+    sem_wait(&companion->runs); /* the one under way */
+    sem_wait(&companion->runs);
 }
 
 void pl_companion_stop(pl_companion *companion, pl_verdict *verdict)
@@ -85,6 +90,6 @@ void pl_companion_stop(pl_companion *companion, pl_verdict *verdict)
     if (companion->trial)
         pl_trial_destroy(companion->trial, verdict);
     pl_seat_close(&companion->seat);
-    sem_destroy(&companion->warm);
+    sem_destroy(&companion->runs);
     free(companion);
 }

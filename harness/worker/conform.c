@@ -8,8 +8,8 @@
 #include <stdlib.h>
 
 const pl_parameter pl_trial_parameters[] = {
-    {"before", "values|failure|early-solve|sizes", 0, 0, false,
-     "first a run on other values, a run on NaN, a solve without values, or half the size"},
+    {"before", "values|ones|failure|early-solve|sizes", 0, 0, false,
+     "first a run on scaled values, ones or NaN; a solve without values; or half the size"},
     {"offset", NULL, 0, 63, true, "elements by which every array misses a 256-byte boundary"},
     {"stream", "idle|busy", 0, 0, false, "whether earlier work still holds the stream"},
     {"threads", NULL, 1, 2, true, "with 2, another context of the solver runs at the same time"},
@@ -34,12 +34,18 @@ static void rehearse(pl_trial *trial, pl_verdict *verdict)
     const pl_spec *spec = &trial->run.task->spec;
     if (pl_spec_is(spec, "before", "early-solve")) {
         expect_refused_solve(trial, "before any values", verdict);
-    } else if (pl_spec_is(spec, "before", "values") || pl_spec_is(spec, "before", "failure")) {
-        pl_trial_scale_inputs(trial,
-                              pl_spec_is(spec, "before", "failure") ? NAN : PL_OTHER_NUMBERS);
-        pl_trial_run(trial);
-        pl_trial_scale_inputs(trial, 1);
+        return;
     }
+    if (pl_spec_is(spec, "before", "values"))
+        pl_trial_scale_inputs(trial, PL_OTHER_NUMBERS);
+    else if (pl_spec_is(spec, "before", "failure"))
+        pl_trial_scale_inputs(trial, NAN);
+    else if (pl_spec_is(spec, "before", "ones"))
+        pl_trial_write_ones(trial);
+    else
+        return;
+    pl_trial_run(trial);
+    pl_trial_scale_inputs(trial, 1);
 }
 
 static void run_once(pl_trial *trial)
@@ -103,6 +109,7 @@ static void exercise(pl_trial *trial, int64_t runs, pl_verdict *verdict)
     pl_judge_run(trial, verdict);
     pl_status first_status = trial->run.status;
     if (runs > 1 && !is_one_call && first_status == PL_OK && pl_verdict_is(verdict, "pass")) {
+        pl_companion_await(companion);
         solve_again(trial);
         judge_repeat(trial, first_status, first, verdict);
     }

@@ -54,6 +54,25 @@ void pl_trial_scale_inputs(pl_trial *trial, double factor)
         }
 }
 
+void pl_trial_write_ones(pl_trial *trial)
+{
+    const pl_task *task = trial->run.task;
+    for (int index = 0; index < PL_MAX_ARRAYS; index++) {
+        pl_array array = task->arrays[index];
+        if (array.role != PL_VALUES)
+            continue;
+        int64_t count = array.rows * array.cols;
+        double *ones = PL_NEW(double, count);
+        for (int64_t i = 0; i < count; i += array.cols == 1 ? 1 : array.rows + 1)
+            ones[i] = 1;
+        array.data = ones;
+        void *image = pl_image_create(&array, task->precision, 1);
+        pl_trial_write(trial, index, image);
+        free(image);
+        free(ones);
+    }
+}
+
 static bool is_restored(const pl_array *array)
 {
     return array->role == PL_UPDATED || array->may_overwrite;
@@ -158,7 +177,8 @@ static void withhold(pl_trial *trial, int index)
 {
     const pl_array *array = &trial->run.task->arrays[index];
     size_t bytes = bytes_of(trial, index);
-    if (!array->data || array->role == PL_PATTERN)
+    bool in_stream = trial->arrays.device == trial->device; /* a whole call reads host arrays */
+    if (!array->data || array->role == PL_PATTERN || !in_stream)
         return;
     if (!trial->pristine[index])
         trial->pristine[index] = pl_guard_allocate(&trial->arrays, array->name, bytes, 0);

@@ -31,8 +31,11 @@ void pl_trial_write(pl_trial *trial, int array, const void *image);
 void *pl_trial_read(pl_trial *trial, int array);
 
 /* Writes the task's values and inputs, multiplied by a factor, such as this one. */
-#define PL_OTHER_NUMBERS 0.75
+#define PL_OTHER_NUMBERS 0.1875
 void pl_trial_scale_inputs(pl_trial *trial, double factor);
+
+/* Writes the easiest values there are: an identity matrix, or a vector of ones. */
+void pl_trial_write_ones(pl_trial *trial);
 
 /* Restores what a run overwrites, and poisons the outputs. */
 void pl_trial_reset(pl_trial *trial);
