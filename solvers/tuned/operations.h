@@ -8,7 +8,7 @@
 extern "C" {
 #endif
 
-extern const pl_dense_ops pl_tuned_cholesky;
+extern const pl_dense_ops pl_tuned_cholesky, pl_tuned_qr;
 extern const pl_schur_ops pl_tuned_schur;
 
 extern const pl_solver pl_tuned_solver;

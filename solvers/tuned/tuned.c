@@ -13,5 +13,6 @@ const pl_solver pl_tuned_solver = {
     .open = pl_gpu_open,
     .close = pl_gpu_close,
     .cholesky = &pl_tuned_cholesky,
+    .qr = &pl_tuned_qr,
     .schur = &pl_tuned_schur,
 };

@@ -1,0 +1,233 @@
+/* One round of improving the preconditioner, as a single cooperative kernel.
+ *
+ * The column operations that turn the Gram matrix G = L L' into L turn P into P / L'. So the kernel
+ * eliminates on G stacked over P, by tiles, and never forms an inverse. Below the diagonal of G and
+ * above that of P, each column of tiles has exactly one live tile in each row. */
+#include "solvers/gpu/cooperative.cuh"
+#include "solvers/tuned/qr/tile.cuh"
+
+constexpr int TILE = small_tile::SIDE;
+
+/* Threads form a square, and deal a tile's rows and columns among themselves in turn. */
+constexpr int THREAD_SIDE = 16;
+constexpr int OWN = TILE / THREAD_SIDE;
+
+/* Squared column norms beyond this or its inverse could overflow or vanish further on. */
+constexpr double LARGEST_WEIGHT = 0x1p400;
+
+/* A large matrix is updated once for several columns of tiles, to save traffic to memory. */
+constexpr int LARGE_MATRIX_TILES = 20;
+constexpr int GROUPED_COLUMNS = 4;
+
+struct round_of {
+    pl_preconditioner_state state;
+    bool first;
+    double shift;
+
+    __host__ __device__ int tiles() const
+    {
+        return (state.n + TILE - 1) / TILE;
+    }
+};
+
+static __device__ void start_from_identity(const pl_preconditioner_state &state)
+{
+    int warps = gridDim.x * (TILE_THREADS / PL_WARP);
+    for (int col = (int)(pl_thread_index() / PL_WARP); col < state.n; col += warps)
+        for (int row = lane_index(); row < state.n; row += PL_WARP)
+            state.p[row + col * state.stride] = row == col;
+    if (blockIdx.x != 0)
+        return;
+    bool extreme = false;
+    for (int j = threadIdx.x; j < state.n; j += TILE_THREADS) {
+        double weight = state.weight[j] = state.gram[j + j * state.stride];
+        extreme |= !(weight <= LARGEST_WEIGHT && weight >= 1 / LARGEST_WEIGHT);
+    }
+    if (__syncthreads_or(extreme) && threadIdx.x == 0)
+        pl_report_failure(state.findings, PL_NOT_FINITE);
+}
+
+/* A diagonal tile of G, stacked over a live tile of the same columns. Each block factorises the
+ * diagonal tile for itself, which takes no longer than waiting for another block to do it. */
+struct stacked_tiles {
+    double diagonal[OWN][OWN], live[OWN][OWN];
+    double pivot[OWN];
+
+    static __device__ int row(int a)
+    {
+        return threadIdx.x % THREAD_SIDE + a * THREAD_SIDE;
+    }
+
+    static __device__ int col(int b)
+    {
+        return threadIdx.x / THREAD_SIDE + b * THREAD_SIDE;
+    }
+
+    __device__ __forceinline__ void load(const round_of &round, const double *tile, int height,
+                                         int corner, int width)
+    {
+        int64_t stride = round.state.stride;
+        const double *gram = round.state.gram + corner + corner * stride;
+#pragma unroll
+        for (int b = 0; b < OWN; b++) {
+#pragma unroll
+            for (int a = 0; a < OWN; a++) {
+                int64_t at = row(a) + col(b) * stride;
+                live[a][b] = row(a) < height && col(b) < width ? tile[at] : 0;
+                diagonal[a][b] = a >= b && row(a) < width && row(a) >= col(b) ? gram[at] : 0;
+            }
+            if (row(b) == col(b) && col(b) < width)
+                diagonal[b][b] +=
+                    round.shift * (round.first ? round.state.weight[corner + col(b)] : 1);
+            pivot[b] = 1;
+        }
+    }
+
+    /* Subtracts multiples of one column, which is in group `b` of each thread's, from the later. */
+    __device__ __forceinline__ void eliminate(int b, int column, double *shared)
+    {
+        if (col(b) == column) {
+#pragma unroll
+            for (int a = 0; a < OWN; a++) {
+                shared[row(a)] = diagonal[a][b];
+                shared[TILE + row(a)] = live[a][b];
+            }
+        }
+        __syncthreads();
+        if (col(b) == column)
+            pivot[b] = shared[column];
+        double inverse = __drcp_rn(shared[column]);
+#pragma unroll
+        for (int later = b; later < OWN; later++) {
+            double multiple = later > b || col(b) > column ? shared[col(later)] * inverse : 0;
+#pragma unroll
+            for (int a = 0; a < OWN; a++) {
+                if (a >= later)
+                    diagonal[a][later] -= shared[row(a)] * multiple;
+                live[a][later] -= shared[TILE + row(a)] * multiple;
+            }
+        }
+    }
+};
+
+/* Finishes the live tile in row i and column k. Returns this thread's share of P's squared norm. */
+static __device__ double finish_tile(const round_of &round, int i, int k, bool &broken)
+{
+    __shared__ double columns[2][2 * TILE];
+    const pl_preconditioner_state &state = round.state;
+    int height = min(TILE, state.n - i * TILE), width = min(TILE, state.n - k * TILE);
+    double *tile = (i > k ? state.gram : state.p) + i * TILE + k * TILE * state.stride;
+    stacked_tiles own;
+    own.load(round, tile, height, k * TILE, width);
+    __syncthreads(); /* the previous tile's last column may still be being read */
+#pragma unroll
+    for (int b = 0; b < OWN; b++)
+        for (int column = b * THREAD_SIDE; column < min(width, (b + 1) * THREAD_SIDE); column++)
+            own.eliminate(b, column, columns[column % 2]);
+
+    double squares = 0;
+#pragma unroll
+    for (int b = 0; b < OWN; b++) {
+        broken |= !(own.pivot[b] > 0);
+        own.pivot[b] = rsqrt(own.pivot[b]);
+    }
+#pragma unroll
+    for (int a = 0; a < OWN; a++) {
+        double weight = i <= k && own.row(a) < height ? state.weight[i * TILE + own.row(a)] : 0;
+#pragma unroll
+        for (int b = 0; b < OWN; b++) {
+            double value = own.live[a][b] * own.pivot[b];
+            squares += weight * value * value;
+            if (own.row(a) < height && own.col(b) < width)
+                tile[own.row(a) + own.col(b) * state.stride] = value;
+        }
+    }
+    return squares;
+}
+
+/* Applies the finished columns of tiles, `from` to k, to those after k and before `end`. */
+static __device__ void update_tiles(const round_of &round, int from, int k, int end)
+{
+    __shared__ __align__(16) double shared[small_tile::SHARED_BYTES / sizeof(double)];
+    const pl_preconditioner_state &state = round.state;
+    int next = blockIdx.x;
+    for (int j = k + 1; j < end; j++) {
+        int count = k + 1 + round.tiles() - j;
+        for (; next < count; next += gridDim.x) {
+            bool in_gram = next > k;
+            int i = in_gram ? j + next - (k + 1) : next;
+            pl_matrix_product product = {};
+            product.out = in_gram ? state.gram : state.p;
+            product.left = {product.out, state.n, state.n, state.stride, PL_F64, nullptr};
+            product.right = {state.gram, state.n, state.n, state.stride, PL_F64, nullptr};
+            product.lower = in_gram;
+            product.update = -1;
+            product.stride = state.stride;
+            product_tile<small_tile, false, false> tile = {product, i * TILE, j * TILE};
+            tile.add({from * TILE, (k + 1) * TILE, small_tile::DEPTH}, shared);
+            tile.store(product.out);
+        }
+        next -= count;
+    }
+}
+
+static __device__ void report(const pl_preconditioner_state &state, double squares, bool broken)
+{
+    squares = pl_block_sum(squares);
+    if (threadIdx.x == 0)
+        state.block_sums[blockIdx.x] = squares;
+    pl_sync_grid();
+    if (blockIdx.x != 0)
+        return;
+    squares = 0;
+    for (int block = threadIdx.x; block < gridDim.x; block += TILE_THREADS)
+        squares += state.block_sums[block];
+    squares = pl_block_sum(squares);
+    /* This block has seen every pivot. */
+    broken = __syncthreads_or(broken) || !isfinite(squares);
+    if (threadIdx.x != 0)
+        return;
+    state.findings->outcome.residual = sqrt(squares);
+    if (broken)
+        pl_report_failure(state.findings, PL_BREAKDOWN);
+}
+
+static __global__ void __launch_bounds__(TILE_THREADS, small_tile::RESIDENT)
+    orthogonalize(const __grid_constant__ round_of round)
+{
+    if (round.first) {
+        start_from_identity(round.state);
+        pl_sync_grid();
+    }
+    int tiles = round.tiles();
+    int group = tiles > LARGE_MATRIX_TILES ? GROUPED_COLUMNS : 1;
+    double squares = 0;
+    bool broken = false;
+    for (int k = 0; k < tiles; k++) {
+        for (int i = blockIdx.x; i < tiles; i += gridDim.x)
+            squares += finish_tile(round, i, k, broken);
+        if (k + 1 == tiles)
+            break;
+        pl_sync_grid();
+        int group_start = k - k % group;
+        bool ends_group = k + 1 == group_start + group;
+        update_tiles(round, ends_group ? group_start : k, k,
+                     ends_group ? tiles : min(tiles, group_start + group));
+        pl_sync_grid();
+    }
+    report(round.state, squares, broken);
+}
+
+pl_status pl_orthogonalize_prepare(pl_context *context, pl_preconditioner_state *state)
+{
+    int64_t tiles = pl_ceil_div(state->n, TILE);
+    return pl_cooperative_blocks(context, orthogonalize, TILE_THREADS, tiles * (tiles + 1) / 2,
+                                 &state->factor_blocks);
+}
+
+pl_status pl_orthogonalize(pl_context *context, const pl_preconditioner_state *state, bool first,
+                           double shift)
+{
+    return pl_launch_cooperative(context, orthogonalize, {state->factor_blocks, TILE_THREADS},
+                                 round_of{*state, first, shift});
+}
