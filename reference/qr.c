@@ -8,6 +8,7 @@
 #include <cblas.h>
 #include <lapacke.h>
 #include <stdlib.h>
+#include <string.h>
 
 /* dgeqrt factors its panels by recursion, and on tall matrices is far quicker than dgeqrf. */
 enum { PANEL_COLS = 64 };
@@ -131,19 +132,26 @@ pl_status pl_qr_factor_compute(pl_qr_factor *factor, const pl_dense *a)
     return PL_OK;
 }
 
-/* Leaves the solutions in the first rows of y. */
-static void solve_in_place(const pl_qr_factor *factor, pl_dense *y)
+/* y = Q y for form 'N', or Q' y for 'T'. */
+static void apply_q(const pl_qr_factor *factor, char form, pl_dense *y)
 {
     int m = (int)y->rows;
-    int n = (int)factor->unit_r.cols;
     int panel = panel_cols(factor);
-    const double *reflectors = factor->reflectors.values;
     double *work = PL_NEW(double, (panel * y->cols));
-    LAPACKE_dgemqrt_work(LAPACK_COL_MAJOR, 'L', 'T', m, (int)y->cols, n, panel, reflectors, m,
-                         factor->block_factors, panel, y->values, m, work);
-    cblas_dtrsm(CblasColMajor, CblasLeft, CblasUpper, CblasNoTrans, CblasNonUnit, n, (int)y->cols,
-                1, reflectors, m, y->values, m);
+    LAPACKE_dgemqrt_work(LAPACK_COL_MAJOR, 'L', form, m, (int)y->cols, (int)factor->unit_r.cols,
+                         panel, factor->reflectors.values, m, factor->block_factors, panel,
+                         y->values, m, work);
     free(work);
+}
+
+void pl_qr_factor_residual(const pl_qr_factor *factor, pl_dense *b)
+{
+    if (factor->unit_r.cols == 0)
+        return;
+    apply_q(factor, 'T', b);
+    for (int64_t k = 0; k < b->cols; k++)
+        memset(pl_column(b, k), 0, (size_t)factor->unit_r.cols * sizeof(double));
+    apply_q(factor, 'N', b);
 }
 
 pl_status pl_qr_factor_solve(const pl_qr_factor *factor, const pl_dense *b, pl_dense *x)
@@ -153,7 +161,9 @@ pl_status pl_qr_factor_solve(const pl_qr_factor *factor, const pl_dense *b, pl_d
     pl_dense y = {b->rows, b->cols, PL_NEW(double, (b->rows * b->cols))};
     pl_extended *scales = PL_NEW(pl_extended, b->cols);
     bool finite = copy_scaled(b, &y, scales);
-    solve_in_place(factor, &y);
+    apply_q(factor, 'T', &y);
+    cblas_dtrsm(CblasColMajor, CblasLeft, CblasUpper, CblasNoTrans, CblasNonUnit, (int)x->rows,
+                (int)y.cols, 1, factor->reflectors.values, (int)y.rows, y.values, (int)y.rows);
     for (int64_t k = 0; k < x->cols; k++)
         for (int64_t j = 0; j < x->rows; j++)
             pl_column(x, k)[j] =

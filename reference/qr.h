@@ -34,6 +34,9 @@ static inline double pl_qr_rank_ratio(const pl_qr_factor *factor)
 /* PL_NOT_FINITE if b or x is not. */
 pl_status pl_qr_factor_solve(const pl_qr_factor *factor, const pl_dense *b, pl_dense *x);
 
+/* Replaces b by its part that is orthogonal to A's columns. */
+void pl_qr_factor_residual(const pl_qr_factor *factor, pl_dense *b);
+
 /* Estimates from below of the 2-norm and the condition number of A, as it was given. */
 pl_extended pl_qr_norm(const pl_qr_factor *factor);
 double pl_qr_condition(const pl_qr_factor *factor);

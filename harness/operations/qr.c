@@ -5,6 +5,7 @@
 #include "reference/extended.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 /* Rank ratios, in units of roundoff, on either side of PL_RANK_LIMIT. Dependent columns score under
  * the first. Between the two, estimates may differ, and so may the outcome. */
@@ -15,7 +16,7 @@ enum { SURELY_DEFICIENT = 90, SURELY_FULL_RANK = 4 * PL_RANK_LIMIT };
 
 static const pl_parameter parameters[] = {
     PL_DENSE_PARAMETERS,
-    {"b", "consistent|inconsistent|zero|nan|inf",
+    {"b", "consistent|inconsistent|orthogonal|zero|nan|inf",
      .help = "the right-hand side; by default the problem's own, else inconsistent"},
     {0},
 };
@@ -37,6 +38,18 @@ static bool suits(const pl_problem *problem)
     return pl_dense_suits(problem) && factorization_flops(problem) <= PL_MOST_TIMED_REFERENCE_FLOPS;
 }
 
+/* Leaves only b's residual. The solution is then nothing but rounding error, magnified by the
+ * square of the condition number, and a method that iterates must still end on a backward stable
+ * one. */
+static void remove_fit(pl_task *task)
+{
+    pl_dense_task *data = task->data;
+    pl_dense *b = &data->b;
+    pl_qr_factor_residual(data->qr, b);
+    for (int64_t k = 0; task->precision == PL_F32 && k < b->rows * b->cols; k++)
+        b->values[k] = (float)b->values[k];
+}
+
 static void compute_answer(pl_task *task)
 {
     pl_dense_task *data = task->data;
@@ -50,6 +63,8 @@ static void compute_answer(pl_task *task)
         return;
     }
     task->may_refuse |= rank_ratio <= SURELY_FULL_RANK;
+    if (pl_spec_is(&task->spec, "b", "orthogonal"))
+        remove_fit(task);
 
     double condition = task->condition ? task->condition : pl_qr_condition(data->qr);
     task->condition = isfinite(condition) ? condition : 0;
@@ -72,9 +87,8 @@ static bool prepare(pl_task *task, pl_error *error)
     double factor_flops = factorization_flops(task->problem);
     bool too_large = factor_flops > PL_MOST_REFERENCE_FLOPS || m * n > MOST_REFERENCE_ELEMENTS;
 
-    bool inconsistent = pl_spec_text(&task->spec, "b", NULL)
-                            ? pl_spec_is(&task->spec, "b", "inconsistent")
-                            : m > n && !too_large;
+    const char *kind = pl_spec_text(&task->spec, "b", m > n && !too_large ? "inconsistent" : "");
+    bool inconsistent = strcmp(kind, "inconsistent") == 0 || strcmp(kind, "orthogonal") == 0;
     pl_extended *weights = pl_column_norms(data->a);
     pl_dense_declare(task, weights, inconsistent);
     free(weights);

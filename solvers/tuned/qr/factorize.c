@@ -16,6 +16,9 @@
 /* The estimate of rounding's part is a bound that passes this only close to the rank limit. */
 #define WORST_CONTRACTION 0.3
 
+/* Rounding in A'r moves x by about u |P|^2 |r|. Below this share of |r| that never matters. */
+#define HARMLESS_NOISE 1e-2
+
 enum {
     SPARE_SHIFT = 64, /* in roundoffs, beyond one for each column: covers the Gram matrix's error */
     SHIFT_GROWTH = 16, /* after a bad pivot */
@@ -73,15 +76,20 @@ static pl_status check_rank(const pl_qr_plan *plan, double norm)
     return read_findings(plan, NULL);
 }
 
-/* Bounds |A (x - exact)| / |x|, which bounds the backward error, after each pass. */
-static int count_passes(const pl_qr_plan *plan, double norm, double shift, double total_shift)
+static pl_stopping_rule stopping_rule(const pl_qr_plan *plan, double norm, double shift,
+                                      double total_shift)
 {
     double n = plan->state.n;
-    double rounding = 4 * ROUNDOFF * sqrt(n) * norm + shift;
-    double contraction = fmin(total_shift * norm * norm + rounding, WORST_CONTRACTION);
-    double target = TARGET_ERROR * pl_roundoff(plan->shape.precision) * sqrt(fmax(1, n / 100));
-    double error = fmin(total_shift * norm + rounding, 1);
-    return 1 + (int)fmax(0, ceil(log(target / error) / log(contraction)));
+    pl_stopping_rule rule = {
+        .per_step = total_shift * norm,
+        .per_image = 4 * ROUNDOFF * sqrt(n) * norm + shift,
+        .target = TARGET_ERROR * pl_roundoff(plan->shape.precision) * sqrt(fmax(1, n / 100)),
+        .noisy = ROUNDOFF * norm * norm > HARMLESS_NOISE,
+    };
+    double first_error = fmin(rule.per_step + rule.per_image, 1);
+    double contraction = fmin(rule.per_step * norm + rule.per_image, WORST_CONTRACTION);
+    rule.passes = 1 + (int)fmax(0, ceil(log(rule.target / first_error) / log(contraction)));
+    return rule;
 }
 
 static pl_status run_rounds(pl_qr_plan *plan, double shift)
@@ -95,7 +103,7 @@ static pl_status run_rounds(pl_qr_plan *plan, double shift)
         PL_GPU_TRY(check_rank(plan, norm));
         total_shift *= shift;
         if (total_shift * norm * norm <= GOOD_CONTRACTION) {
-            plan->passes = count_passes(plan, norm, shift, total_shift);
+            plan->rule = stopping_rule(plan, norm, shift, total_shift);
             return PL_OK;
         }
     }
@@ -127,7 +135,7 @@ static pl_status retry_scaled(pl_qr_plan *plan)
 pl_status pl_tuned_qr_factorize(void *self, void *a, int64_t lda)
 {
     pl_qr_plan *plan = self;
-    plan->passes = 0;
+    plan->rule.passes = 0;
     if (plan->shape.cols == 0)
         return PL_OK;
     plan->a.data = a;

@@ -58,6 +58,7 @@ typedef struct pl_preconditioner_state {
     double *block_sums;  /* one for each block of either kind */
     double *gradients;   /* n for each vector block */
     double *x, *g, *y;   /* n for each right-hand side */
+    bool *settled;       /* one for each right-hand side */
     pl_report *findings; /* read by the host between rounds */
 } pl_preconditioner_state;
 
@@ -84,14 +85,36 @@ typedef struct pl_solution {
     pl_report *report; /* gets PL_NOT_FINITE if they are not */
 } pl_solution;
 
-/* Solves for one right-hand side, by `passes` steps of x += P P' A' (b - A x) from zero. */
-pl_status pl_refine(pl_context *context, const pl_preconditioner_state *state, pl_operand a,
-                    const void *b, int passes, pl_solution solution);
+/* When refinement may stop. With A's columns of unit norm, a step d leaves a backward error of at
+ * most (per_step |d| + per_image |A d|) / |x|. */
+typedef struct pl_stopping_rule {
+    double per_step, per_image, target;
+    int passes; /* that reach the target from any start, or the floor that rounding sets */
+    bool noisy; /* rounding may move x by more than its length, so that it needs further passes */
+} pl_stopping_rule;
 
-/* For several right-hand sides: brings b into doubles, and takes the scalings out of state->x. */
+/* Each of those further passes usually ends the matter. */
+enum { PL_SPARE_PASSES = 30 };
+
+/* Solves for one right-hand side, by steps of x += P P' A' (b - A x) from zero. */
+pl_status pl_refine(pl_context *context, const pl_preconditioner_state *state, pl_operand a,
+                    const void *b, pl_stopping_rule rule, pl_solution solution);
+
+/* Brings right-hand sides into scaled doubles. */
 pl_status pl_widen_operand(pl_context *context, pl_operand from, double *to, int64_t stride);
-pl_status pl_deliver_solutions(pl_context *context, const pl_preconditioner_state *state,
-                               pl_operand a, pl_operand b, pl_solution solution);
+
+/* Ends a pass, counted from 1, for several right-hand sides: state->g holds the steps, and state->y
+ * their images. A solution that meets the rule is delivered, and stays as it is from then on.
+ * `unsettled`, unless NULL, gets PL_NOT_CONVERGED if any is left. */
+typedef struct pl_pass_end {
+    pl_operand a, b;
+    pl_stopping_rule rule;
+    int pass;
+    pl_solution solution;
+    pl_report *unsettled;
+} pl_pass_end;
+
+pl_status pl_take_steps(pl_context *context, const pl_preconditioner_state *state, pl_pass_end end);
 
 #ifdef __cplusplus
 }

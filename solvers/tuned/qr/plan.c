@@ -36,6 +36,7 @@ static void lay_out(void *self, pl_layout *layout)
     state->x = pl_layout_take(layout, n * count, size);
     state->g = pl_layout_take(layout, n * count, size);
     state->y = pl_layout_take(layout, n * count, size);
+    state->settled = pl_layout_take(layout, count, sizeof(bool));
     plan->slice = pl_layout_take(layout, plan->slice_rows * larger(n, count), size);
     plan->partial.values = pl_layout_take(layout, plan->partial.capacity, size);
     plan->a_exponent = pl_layout_take(layout, n, sizeof(int32_t));

@@ -16,7 +16,7 @@ typedef struct pl_qr_plan {
 
     pl_operand a;
     pl_preconditioner_state state;
-    int passes; /* that a solve needs; 0 after a failed factorisation */
+    pl_stopping_rule rule; /* of no passes, after a failed factorisation */
 
     double *slice; /* some rows of A P, or of the residuals */
     int64_t slice_rows;

@@ -1,8 +1,8 @@
-/* The kernels that work on single vectors: the solve, and the estimate of rank. */
-#include "solvers/shared/rank.h"
+/* The kernels of the solve: all of it for one right-hand side, and its small steps for several. */
 #include "solvers/tuned/qr/sweep.cuh"
 
-constexpr int SWEEP_RESIDENT = 2;
+/* A step's own rounding error is harmless while it is at most this many times as long as x. */
+constexpr double LONGEST_LAST_STEP = 3;
 
 /* Up to this many entries, one block is done before several could have met. */
 constexpr int64_t ONE_BLOCK_ENTRIES = 1 << 12;
@@ -14,7 +14,7 @@ struct solve_job {
     pl_preconditioner_state state;
     pl_operand a;
     const void *b;
-    int passes;
+    pl_stopping_rule rule;
     pl_solution solution;
 };
 
@@ -55,13 +55,41 @@ static __device__ int rhs_exponent(const solve_job &job)
     return block_max(exponent);
 }
 
-template <typename real>
-static __device__ void deliver(pl_solution solution, int64_t at, double value, int exponent)
+/* Whether x is final after this pass. The whole block calls it. NaN is final. */
+static __device__ bool is_settled(const pl_preconditioner_state &state, pl_stopping_rule rule,
+                                  int pass, int64_t first)
 {
-    real entry = (real)ldexp(value, exponent);
-    ((real *)solution.x)[at] = entry;
-    if (!isfinite(entry))
-        pl_report_failure(solution.report, PL_NOT_FINITE);
+    if (pass == 1 || (pass == rule.passes && !rule.noisy))
+        return pass == rule.passes;
+    double x = 0, step = 0, image = 0;
+    for (int j = threadIdx.x; j < state.n; j += blockDim.x) {
+        x += state.weight[j] * state.x[first + j] * state.x[first + j];
+        step += state.weight[j] * state.g[first + j] * state.g[first + j];
+        image += state.y[first + j] * state.y[first + j];
+    }
+    x = sqrt(pl_block_sum(x));
+    step = sqrt(pl_block_sum(step));
+    image = sqrt(pl_block_sum(image));
+    if (step > LONGEST_LAST_STEP * x)
+        return false;
+    return pass >= rule.passes ||
+           !(rule.per_step * step + rule.per_image * image > rule.target * x);
+}
+
+/* One block takes the scalings out of a solution. */
+template <typename real>
+static __device__ void deliver(const double *x, const pl_operand &a, int b_exponent, bool settled,
+                               void *to, pl_report *report)
+{
+    bool finite = true;
+    for (int j = threadIdx.x; j < a.cols; j += blockDim.x) {
+        real entry = (real)ldexp(x[j], b_exponent - column_exponent(a, j));
+        ((real *)to)[j] = entry;
+        finite &= isfinite(entry);
+    }
+    finite = __syncthreads_and(finite);
+    if (threadIdx.x == 0 && !(finite && settled))
+        pl_report_failure(report, finite ? PL_NOT_CONVERGED : PL_NOT_FINITE);
 }
 
 template <typename real>
@@ -71,69 +99,18 @@ static __global__ void __launch_bounds__(SWEEP_THREADS, SWEEP_RESIDENT)
     const pl_preconditioner_state &state = job.state;
     int exponent = rhs_exponent<real>(job);
     auto rhs = [&](int64_t i) { return ((const real *)job.b)[i] * inverse_power_of_two(exponent); };
-    for (int pass = 0; pass < job.passes; pass++) {
-        find_gradient<real>(state, job.a, rhs, pass > 0 ? state.x : nullptr,
+    bool settled = false;
+    for (int pass = 1; !settled && pass <= job.rule.passes + PL_SPARE_PASSES; pass++) {
+        find_gradient<real>(state, job.a, rhs, pass > 1 ? state.x : nullptr,
                             [&](int j, double sum) { state.g[j] = sum; });
         precondition(state, [&](int i, double step) {
-            double x = state.x[i] = pass > 0 ? state.x[i] + step : step;
-            if (pass + 1 == job.passes)
-                deliver<real>(job.solution, i, x, exponent - column_exponent(job.a, i));
+            state.g[i] = step;
+            state.x[i] = pass > 1 ? state.x[i] + step : step;
         });
+        settled = is_settled(state, job.rule, pass, 0);
     }
-}
-
-struct rank_job {
-    pl_preconditioner_state state;
-    pl_operand a;
-};
-
-/* With C the column norms of A, an iterate v is kept as g = C v and x = v / C. The few steps cannot
- * overflow, so it is never normalised. Returns the growth of its length in the last step. */
-template <typename Step>
-static __device__ double iterate(const pl_preconditioner_state &state, Step step)
-{
-    pl_sync_grid(); /* another block may still be measuring an earlier iterate */
-    for (int64_t j = pl_thread_index(); j < state.n; j += (int64_t)gridDim.x * SWEEP_THREADS) {
-        state.g[j] = pl_rank_start((uint32_t)j) * sqrt(state.weight[j]);
-        state.x[j] = state.g[j] / state.weight[j];
-    }
-    pl_sync_grid();
-    double before = 0, after = 0;
-    for (int iteration = 0; iteration < PL_RANK_ITERATIONS; iteration++) {
-        step();
-        double squares = 0;
-        for (int j = threadIdx.x; j < state.n; j += SWEEP_THREADS)
-            squares += state.g[j] / state.weight[j] * state.g[j];
-        before = after;
-        after = pl_block_sum(squares);
-    }
-    return sqrt(after / before);
-}
-
-template <typename real>
-static __global__ void __launch_bounds__(SWEEP_THREADS, SWEEP_RESIDENT)
-    judge_rank(const __grid_constant__ rank_job job)
-{
-    const pl_preconditioner_state &state = job.state;
-    const double roundoff = sizeof(real) == sizeof(double) ? DBL_EPSILON / 2 : FLT_EPSILON / 2;
-    double smallest = rsqrt(iterate(state, [&] {
-        precondition(state, [&](int i, double x) { state.g[i] = state.weight[i] * x; });
-    }));
-
-    /* The largest singular value lies between 1 and sqrt(n), which often settles the matter. */
-    double largest = 1;
-    if (!pl_rank_deficient(smallest, 1, roundoff) &&
-        pl_rank_deficient(smallest, sqrt((double)state.n), roundoff))
-        largest = sqrt(iterate(state, [&] {
-            find_gradient<real>(
-                state, job.a, [](int64_t) { return 0.0; }, state.x,
-                [&](int j, double sum) {
-                    state.g[j] = sum;
-                    state.x[j] = sum / state.weight[j];
-                });
-        }));
-    if (pl_thread_index() == 0 && pl_rank_deficient(smallest, largest, roundoff))
-        pl_report_failure(state.findings, PL_RANK_DEFICIENT);
+    if (blockIdx.x == 0)
+        deliver<real>(state.x, job.a, exponent, settled, job.solution.x, job.solution.report);
 }
 
 pl_status pl_refine_prepare(pl_context *context, const pl_operand *a,
@@ -142,27 +119,16 @@ pl_status pl_refine_prepare(pl_context *context, const pl_operand *a,
     int64_t wanted = std::max(pl_ceil_div(a->rows, STRIP_ROWS), pl_ceil_div(a->cols, SWEEP_WARPS));
     if (a->rows * a->cols <= ONE_BLOCK_ENTRIES)
         wanted = 1;
-    return pl_with_real(a->precision, [&](auto zero) {
-        using real = decltype(zero);
-        int *blocks = &state->vector_blocks;
-        PL_GPU_TRY(pl_cooperative_blocks(context, refine<real>, SWEEP_THREADS, wanted, blocks));
-        return pl_cooperative_blocks(context, judge_rank<real>, SWEEP_THREADS, *blocks, blocks);
-    });
+    return pl_cooperative_blocks(context, a->precision == PL_F64 ? refine<double> : refine<float>,
+                                 SWEEP_THREADS, wanted, &state->vector_blocks);
 }
 
 pl_status pl_refine(pl_context *context, const pl_preconditioner_state *state, pl_operand a,
-                    const void *b, int passes, pl_solution solution)
+                    const void *b, pl_stopping_rule rule, pl_solution solution)
 {
     return pl_launch_cooperative(context, a.precision == PL_F64 ? refine<double> : refine<float>,
                                  {state->vector_blocks, SWEEP_THREADS},
-                                 solve_job{*state, a, b, passes, solution});
-}
-
-pl_status pl_judge_rank(pl_context *context, const pl_preconditioner_state *state, pl_operand a)
-{
-    return pl_launch_cooperative(context,
-                                 a.precision == PL_F64 ? judge_rank<double> : judge_rank<float>,
-                                 {state->vector_blocks, SWEEP_THREADS}, rank_job{*state, a});
+                                 solve_job{*state, a, b, rule, solution});
 }
 
 /* A block owns a piece of one column. */
@@ -187,19 +153,29 @@ pl_status pl_widen_operand(pl_context *context, pl_operand from, double *to, int
                      {pl_ceil_div(from.rows, PIECE) * from.cols, PL_BLOCK}, from, to, stride);
 }
 
+/* A block owns a right-hand side. */
 template <typename real>
-static __global__ void deliver_all(const double *x, pl_operand a, pl_operand b,
-                                   pl_solution solution)
+static __global__ void take_steps(pl_preconditioner_state state, pl_pass_end end)
 {
-    int64_t at = pl_thread_index(), row = at % a.cols, col = at / a.cols;
-    if (col < b.cols)
-        deliver<real>(solution, row + col * solution.stride, x[at],
-                      column_exponent(b, col) - column_exponent(a, row));
+    if (end.pass > 1 && state.settled[blockIdx.x])
+        return;
+    int64_t first = (int64_t)blockIdx.x * state.n;
+    for (int64_t at = first + threadIdx.x; at < first + state.n; at += PL_BLOCK)
+        state.x[at] = end.pass > 1 ? state.x[at] + state.g[at] : state.g[at];
+    __syncthreads();
+    bool settled = is_settled(state, end.rule, end.pass, first);
+    if (threadIdx.x == 0)
+        state.settled[blockIdx.x] = settled;
+    if (settled || end.pass == end.rule.passes + PL_SPARE_PASSES)
+        deliver<real>(state.x + first, end.a, column_exponent(end.b, blockIdx.x), settled,
+                      (real *)end.solution.x + blockIdx.x * end.solution.stride,
+                      end.solution.report);
+    else if (threadIdx.x == 0 && end.unsettled)
+        end.unsettled->status = PL_NOT_CONVERGED;
 }
 
-pl_status pl_deliver_solutions(pl_context *context, const pl_preconditioner_state *state,
-                               pl_operand a, pl_operand b, pl_solution solution)
+pl_status pl_take_steps(pl_context *context, const pl_preconditioner_state *state, pl_pass_end end)
 {
-    return pl_launch_each(context, a.precision == PL_F64 ? deliver_all<double> : deliver_all<float>,
-                          a.cols * b.cols, state->x, a, b, solution);
+    return pl_launch(context, end.a.precision == PL_F64 ? take_steps<double> : take_steps<float>,
+                     {end.b.cols, PL_BLOCK}, *state, end);
 }

@@ -19,7 +19,7 @@ static pl_status find_gradients(pl_qr_plan *plan, pl_operand b, int pass)
     for (int64_t first = 0; first < b.rows; first += stride) {
         pl_operand a = pl_operand_rows(plan->a, first, stride);
         pl_operand r = pl_operand_rows(b, first, stride);
-        if (pass > 0) {
+        if (pass > 1) {
             pl_matrix_product image = {a, vectors(plan, state->x, b.cols), .update = -1,
                                        .out = plan->slice, .stride = stride};
             PL_GPU_TRY(pl_widen_operand(plan->context, r, plan->slice, stride));
@@ -33,35 +33,52 @@ static pl_status find_gradients(pl_qr_plan *plan, pl_operand b, int pass)
     return PL_OK;
 }
 
-/* x += P P' g */
-static pl_status correct(pl_qr_plan *plan, int64_t count, int pass)
+/* y = P' g, and then g = P y. */
+static pl_status find_steps(pl_qr_plan *plan, int64_t count)
 {
     const pl_preconditioner_state *state = &plan->state;
     pl_operand p = pl_qr_preconditioner(plan);
-    pl_matrix_product half = {p, vectors(plan, state->g, count), .transposed = true,
-                              .out = state->y, .stride = state->n};
-    pl_matrix_product step = {p, vectors(plan, state->y, count), .update = pass > 0,
-                              .out = state->x, .stride = state->n};
-    PL_GPU_TRY(multiply(plan, half));
+    pl_matrix_product image = {p, vectors(plan, state->g, count), .transposed = true,
+                               .out = state->y, .stride = state->n};
+    pl_matrix_product step = {p, vectors(plan, state->y, count), .out = state->g,
+                              .stride = state->n};
+    PL_GPU_TRY(multiply(plan, image));
     return multiply(plan, step);
+}
+
+static pl_status refine_several(pl_qr_plan *plan, pl_operand b, pl_solution solution)
+{
+    const pl_stopping_rule rule = plan->rule;
+    pl_matrix_copy source = pl_copy_of(b, NULL);
+    PL_GPU_TRY(pl_column_exponents(plan->context, &source, plan->b_exponent));
+    for (int pass = 1; pass <= rule.passes + PL_SPARE_PASSES; pass++) {
+        /* The host waits for the device's verdict only where it cannot foresee it. */
+        bool surely_last = pass == rule.passes && (pass == 1 || !rule.noisy);
+        pl_report *unsettled = pass == 1 || surely_last ? NULL : plan->state.findings;
+        PL_GPU_TRY(find_gradients(plan, b, pass));
+        PL_GPU_TRY(find_steps(plan, b.cols));
+        PL_GPU_TRY(pl_take_steps(plan->context, &plan->state,
+                                 (pl_pass_end){plan->a, b, rule, pass, solution, unsettled}));
+        if (surely_last)
+            break;
+        pl_outcome ignored;
+        pl_status status =
+            unsettled ? pl_gpu_wait(plan->context, unsettled, &ignored) : PL_NOT_CONVERGED;
+        if (status != PL_NOT_CONVERGED)
+            return status;
+    }
+    return PL_OK;
 }
 
 pl_status pl_tuned_qr_solve(void *self, int64_t count, const void *b, int64_t ldb, void *x,
                             int64_t ldx)
 {
     pl_qr_plan *plan = self;
-    if (plan->passes == 0)
+    if (plan->rule.passes == 0)
         return PL_OK; /* there are no columns, or the failure is already waiting */
     pl_solution solution = {x, ldx, plan->report};
     if (count == 1)
-        return pl_refine(plan->context, &plan->state, plan->a, b, plan->passes, solution);
-
+        return pl_refine(plan->context, &plan->state, plan->a, b, plan->rule, solution);
     pl_operand rhs = {b, plan->a.rows, count, ldb, plan->a.precision, plan->b_exponent};
-    pl_matrix_copy source = pl_copy_of(rhs, NULL);
-    PL_GPU_TRY(pl_column_exponents(plan->context, &source, plan->b_exponent));
-    for (int pass = 0; pass < plan->passes; pass++) {
-        PL_GPU_TRY(find_gradients(plan, rhs, pass));
-        PL_GPU_TRY(correct(plan, count, pass));
-    }
-    return pl_deliver_solutions(plan->context, &plan->state, plan->a, rhs, solution);
+    return refine_several(plan, rhs, solution);
 }

@@ -10,6 +10,7 @@
 #include "solvers/tuned/qr/operand.cuh"
 
 constexpr int SWEEP_THREADS = 512;
+constexpr int SWEEP_RESIDENT = 2;
 constexpr int SWEEP_WARPS = SWEEP_THREADS / PL_WARP;
 constexpr int STRIP_ROWS = 2 * PL_WARP;
 constexpr int GROUP_COLS = 4;
