@@ -57,6 +57,7 @@ pl_problem *pl_problem_copy(const pl_problem *problem)
     detach_indices(&copy->sparse.column, copy->sparse.blocks);
     detach_indices(&copy->scene.camera_index, copy->scene.observation_count);
     detach_indices(&copy->scene.point_index, copy->scene.observation_count);
+    copy->document_count = 0;
     copy->graph = pl_graph_copy(&problem->graph);
     return copy;
 }
@@ -227,7 +228,11 @@ static bool is_compression(const char *extension)
 
 char *pl_file_stem(const char *path)
 {
-    char *stem = pl_format("%s", basename(path));
+    size_t end = strlen(path);
+    while (end > 1 && path[end - 1] == '/')
+        end--;
+    char *whole = pl_format("%.*s", (int)end, path), *stem = pl_format("%s", basename(whole));
+    free(whole);
     bool more = true;
     for (char *dot = strrchr(stem, '.'); more && dot && dot > stem; dot = strrchr(stem, '.')) {
         more = is_compression(dot);
@@ -272,5 +277,10 @@ void pl_problem_destroy(pl_problem *problem)
     free(problem->scene.camera_index);
     free(problem->scene.point_index);
     pl_graph_free(&problem->graph);
+    for (int i = 0; i < problem->document_count; i++) {
+        free(problem->documents[i].name);
+        free(problem->documents[i].bytes);
+        free(problem->documents[i].slots);
+    }
     free(problem);
 }

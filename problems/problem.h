@@ -5,6 +5,7 @@
 #include "common/data.h"
 #include "common/error.h"
 #include "common/graph.h"
+#include "problems/document.h"
 
 #include <plumbline/status.h>
 
@@ -36,10 +37,13 @@ typedef struct pl_problem {
     pl_graph graph;
     pl_dense rhs; /* no values unless the problem brings its own */
     pl_truth truth;
+    pl_document documents[PL_MAX_DOCUMENTS]; /* that a graph came from; a copy has none */
+    int document_count;
 } pl_problem;
 
-/* Reads a BAL, Matrix Market or NIST StRD file, plain, compressed or in an archive; the content
- * tells which. NAME_rhs1.mtx or NAME_b.mtx beside a matrix is read as its right-hand side. */
+/* Reads the folder of a COLMAP model, or a BAL, g2o, Matrix Market or NIST StRD file, plain,
+ * compressed or in an archive; the content tells which. NAME_rhs1.mtx or NAME_b.mtx beside a matrix
+ * is read as its right-hand side. */
 pl_problem *pl_problem_read(const char *path, pl_error *error);
 
 /* A file's name without its folders, its compressor's extension and its format's, as a new string:

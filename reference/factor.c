@@ -1,6 +1,7 @@
 /* The reference's own COLMAP cameras, poses and losses, differentiated by complex steps. */
 #include "reference/factor.h"
 
+#include "common/memory.h"
 #include "reference/numbers.h"
 #include "reference/scene.h"
 
@@ -279,6 +280,19 @@ static double loss_value(pl_loss loss, double square)
     if (loss.kind == PL_LOSS_CAUCHY)
         return unit * log1p(ratio);
     return unit * (ratio <= 1 ? ratio : 2 * sqrt(ratio) - 1);
+}
+
+double *pl_reference_point_errors(const pl_graph *graph)
+{
+    double *means = PL_NEW(double, graph->group[PL_POINTS].count);
+    int32_t *seen = PL_NEW(int32_t, graph->group[PL_POINTS].count);
+    for (int64_t k = 0; k < graph->factors; k++) {
+        double r[PL_MAX_RESIDUAL];
+        int32_t point = graph->second[k];
+        means[point] += (sqrt(squared_error(graph, k, r)) - means[point]) / ++seen[point];
+    }
+    free(seen);
+    return means;
 }
 
 pl_scene pl_reference_scene_of(const pl_graph *graph)

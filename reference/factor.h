@@ -41,6 +41,9 @@ double pl_reference_loss_weight(pl_loss loss, double square);
 /* Half the sum of the losses, for any model. */
 double pl_reference_graph_cost(const pl_graph *graph, pl_loss loss);
 
+/* The mean length of each point's residuals in a COLMAP scene, as a new array; 0 if it has none. */
+double *pl_reference_point_errors(const pl_graph *graph);
+
 /* A BAL scene's graph as a scene, with the same arrays. */
 pl_scene pl_reference_scene_of(const pl_graph *graph);
 

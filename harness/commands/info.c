@@ -3,7 +3,7 @@
 #include "harness/commands/command.h"
 #include "harness/machine.h"
 #include "problems/problem.h"
-#include "reference/scene.h"
+#include "reference/factor.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -40,13 +40,22 @@ static json_t *describe_matrix(const pl_problem *problem)
     return facts;
 }
 
-static json_t *describe_scene(const pl_scene *scene)
+static json_t *describe_graph(const pl_graph *graph)
 {
-    json_t *facts = json_pack("{s:s}", "kind", "scene");
-    json_object_set_new(facts, "cameras", json_integer(scene->camera_count));
-    json_object_set_new(facts, "points", json_integer(scene->point_count));
-    json_object_set_new(facts, "observations", json_integer(scene->observation_count));
-    json_object_set_new(facts, "cost", pl_json_number(pl_reference_scene_cost(scene)));
+    json_int_t poses = graph->group[PL_POSES].count, points = graph->group[PL_POINTS].count;
+    json_int_t lenses = graph->group[PL_LENSES].count, factors = graph->factors;
+    json_t *facts = NULL;
+    if (graph->model == PL_BAL_SCENE)
+        facts = json_pack("{sssIsIsI}", "kind", "scene", "cameras", poses, "points", points,
+                          "observations", factors);
+    else if (graph->model == PL_COLMAP_SCENE)
+        facts = json_pack("{sssIsIsIsI}", "kind", "colmap", "cameras", lenses, "images", poses,
+                          "points", points, "observations", factors);
+    else
+        facts = json_pack("{sssisIsI}", "kind", "graph", "dimension",
+                          graph->model == PL_POSES_2D ? 2 : 3, "poses", poses, "edges", factors);
+    json_object_set_new(facts, "cost",
+                        pl_json_number(pl_reference_graph_cost(graph, (pl_loss){0})));
     return facts;
 }
 
@@ -55,8 +64,9 @@ static json_t *describe_file(const char *path, pl_error *error)
     pl_problem *problem = pl_problem_read(path, error);
     if (!problem)
         return NULL;
+    pl_problem_make_graph(problem);
     json_t *facts =
-        problem->kind == PL_SCENE ? describe_scene(&problem->scene) : describe_matrix(problem);
+        problem->kind == PL_GRAPH ? describe_graph(&problem->graph) : describe_matrix(problem);
     pl_problem_destroy(problem);
     return facts;
 }

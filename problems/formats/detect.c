@@ -11,6 +11,9 @@ static const struct {
     {"%%MatrixMarket", pl_read_matrix_market},
     {"%MatrixMarket", pl_read_matrix_market}, /* what is left of the banner after printf */
     {"NIST/ITL", pl_read_strd},
+    {"VERTEX", pl_read_g2o},
+    {"EDGE", pl_read_g2o},
+    {"FIX", pl_read_g2o},
 };
 
 static bool is_one_of(char c, const char *choices)
@@ -38,16 +41,19 @@ static void read_text(pl_scanner *scanner, pl_problem *problem)
         pl_scan_fail(scanner, "the file holds no data");
     for (int64_t i = 0; i < PL_COUNT(formats); i++) {
         if (pl_scan_sees(scanner, formats[i].opening)) {
+            scanner->transcribing = formats[i].read == pl_read_g2o;
             formats[i].read(scanner, problem);
             return;
         }
     }
+    scanner->transcribing = false;
     if (is_one_of(*scanner->cursor, "0123456789+-"))
         pl_read_bal(scanner, problem);
     else
         pl_scan_fail(scanner,
                      "no known format starts with '%.40s' (a matrix starts with %%%%MatrixMarket, "
-                     "a BAL scene with three counts, a regression with NIST/ITL StRD)",
+                     "a BAL scene with three counts, a pose graph with VERTEX or EDGE, "
+                     "a regression with NIST/ITL StRD)",
                      pl_scan_word(scanner, "first word"));
 }
 

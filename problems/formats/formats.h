@@ -15,8 +15,13 @@
 #define PL_MAX_ENTRIES INT32_MAX
 
 void pl_read_bal(pl_scanner *scanner, pl_problem *problem);
+void pl_read_g2o(pl_scanner *scanner, pl_problem *problem);
 void pl_read_matrix_market(pl_scanner *scanner, pl_problem *problem);
 void pl_read_strd(pl_scanner *scanner, pl_problem *problem);
+
+/* Whether `path` is the folder of a COLMAP model, or one of its files. If so, *problem is the
+ * model, or NULL after an error. */
+bool pl_read_colmap(const char *path, pl_problem **problem, pl_error *error);
 
 /* The source's current file, in whichever format its content shows. */
 pl_problem *pl_read_any_format(pl_source *source, pl_error *error);

@@ -16,3 +16,8 @@ const char *pl_parse_double(const char *first, const char *last, double *value)
     }
     return end;
 }
+
+int pl_print_double(double value, char text[PL_NUMBER_SIZE])
+{
+    return static_cast<int>(std::to_chars(text, text + PL_NUMBER_SIZE, value).ptr - text);
+}

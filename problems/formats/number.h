@@ -10,6 +10,11 @@ extern "C" {
  * takes no plus sign in front. Overflow gives an infinity and underflow zero. */
 const char *pl_parse_double(const char *first, const char *last, double *value);
 
+enum { PL_NUMBER_SIZE = 32 };
+
+/* Writes the shortest text that reads back as the value, with no NUL, and returns its length. */
+int pl_print_double(double value, char text[PL_NUMBER_SIZE]);
+
 #ifdef __cplusplus
 }
 #endif

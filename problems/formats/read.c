@@ -169,6 +169,8 @@ pl_problem *pl_problem_read(const char *path, pl_error *error)
 {
     pl_source source;
     pl_problem *problem = NULL;
+    if (pl_read_colmap(path, &problem, error))
+        return problem;
     bool ok = open_first_file(&source, path, error);
     if (ok && source.member) {
         char *stem = pl_file_stem(path);

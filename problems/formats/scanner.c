@@ -58,8 +58,15 @@ static void refill(pl_scanner *scanner)
     scanner->cursor = scanner->window;
     scanner->end = scanner->window + kept + (added < 0 ? 0 : added);
     *scanner->end = '\0';
-    if (added < 0)
+    if (added < 0) {
         pl_scan_fail(scanner, "%s", damage.message);
+        return;
+    }
+    if (scanner->transcribing) {
+        PL_RESERVE(scanner->transcript, scanner->transcript_room, scanner->bytes_read + added);
+        memcpy(scanner->transcript + scanner->bytes_read, scanner->window + kept, added);
+    }
+    scanner->bytes_read += added;
 }
 
 /* Brings a whole token's worth of bytes into view. False at the end of the text. */
@@ -72,7 +79,8 @@ static inline bool look_ahead(pl_scanner *scanner)
 
 void pl_scan_start(pl_scanner *scanner, pl_source *source, pl_error *error)
 {
-    *scanner = (pl_scanner){.comment = '#', .line = 1, .error = error, .source = source};
+    *scanner = (pl_scanner){
+        .comment = '#', .line = 1, .error = error, .transcribing = true, .source = source};
     scanner->window = scanner->cursor = scanner->end = PL_NEW(char, WINDOW_SIZE + 1);
     refill(scanner);
     if (strncmp(scanner->cursor, "\xEF\xBB\xBF", 3) == 0)
@@ -82,8 +90,14 @@ void pl_scan_start(pl_scanner *scanner, pl_source *source, pl_error *error)
         pl_scan_fail(scanner, "the file is in UTF-16; save it as UTF-8 or ASCII");
 }
 
+int64_t pl_scan_offset(const pl_scanner *scanner)
+{
+    return scanner->bytes_read - (scanner->end - scanner->cursor);
+}
+
 bool pl_scan_finish(pl_scanner *scanner)
 {
+    free(scanner->transcript);
     free(scanner->window);
     scanner->window = scanner->cursor = scanner->end = NULL;
     return !scanner->failed;

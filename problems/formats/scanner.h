@@ -17,6 +17,11 @@ typedef struct pl_scanner {
     int64_t line; /* of the cursor, from 1 */
     pl_error *error;
 
+    /* Every byte so far, for a reader whose file will be rewritten. Others clear the flag. */
+    bool transcribing;
+    char *transcript;
+    int64_t bytes_read, transcript_room;
+
     pl_source *source;
     char *window, *cursor, *end; /* a NUL lies at the end */
     bool drained;                /* the source has no more bytes */
@@ -25,6 +30,9 @@ typedef struct pl_scanner {
 
 /* Starts on the source's current file. */
 void pl_scan_start(pl_scanner *scanner, pl_source *source, pl_error *error);
+
+/* How many bytes lie before the cursor. */
+int64_t pl_scan_offset(const pl_scanner *scanner);
 
 /* Frees the scanner, and tells whether all went well. */
 bool pl_scan_finish(pl_scanner *scanner);

@@ -33,7 +33,8 @@ bool pl_source_open(pl_source *source, const char *path, pl_error *error)
     if (stat(path, &status) != 0 || access(path, R_OK) != 0)
         return pl_raise(error, PL_EXIT_USAGE, "%s: %s", path, strerror(errno));
     if (S_ISDIR(status.st_mode))
-        return pl_raise(error, PL_EXIT_USAGE, "%s: this is a folder; name a file in it", path);
+        return pl_raise(error, PL_EXIT_USAGE,
+                        "%s: this is a folder, and holds no COLMAP model; name a file in it", path);
 
     source->archive = archive_read_new();
     if (!source->archive)

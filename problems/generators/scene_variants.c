@@ -2,59 +2,13 @@
 #include "problems/generators/scene_variants.h"
 
 #include "problems/random.h"
+#include "problems/rigid.h"
 
 #include <string.h>
 
-typedef struct quaternion {
-    double w, x, y, z;
-} quaternion;
-
-static quaternion multiply(quaternion a, quaternion b)
+static pl_rigid roll_of(uint64_t key, int64_t camera)
 {
-    return (quaternion){a.w * b.w - a.x * b.x - a.y * b.y - a.z * b.z,
-                        a.w * b.x + a.x * b.w + a.y * b.z - a.z * b.y,
-                        a.w * b.y - a.x * b.z + a.y * b.w + a.z * b.x,
-                        a.w * b.z + a.x * b.y - a.y * b.x + a.z * b.w};
-}
-
-static quaternion conjugate(quaternion q)
-{
-    return (quaternion){q.w, -q.x, -q.y, -q.z};
-}
-
-static double length(double x, double y, double z)
-{
-    return sqrt(x * x + y * y + z * z);
-}
-
-static quaternion from_angles(const double w[3])
-{
-    double angle = length(w[0], w[1], w[2]);
-    double scale = angle > 0 ? sin(angle / 2) / angle : 0;
-    return (quaternion){cos(angle / 2), scale * w[0], scale * w[1], scale * w[2]};
-}
-
-/* The angle comes out at most pi. */
-static void to_angles(quaternion q, double w[3])
-{
-    double sine = length(q.x, q.y, q.z);
-    double scale = sine > 0 ? copysign(2, q.w) * atan2(sine, fabs(q.w)) / sine : 0;
-    w[0] = scale * q.x;
-    w[1] = scale * q.y;
-    w[2] = scale * q.z;
-}
-
-/* Turns a vector of three numbers, or of two about the z axis. */
-static void turn(quaternion q, double *vector, size_t size)
-{
-    quaternion before = {0, vector[0], vector[1], size == 3 ? vector[2] : 0};
-    quaternion after = multiply(multiply(q, before), conjugate(q));
-    memcpy(vector, (double[]){after.x, after.y, after.z}, size * sizeof *vector);
-}
-
-static quaternion roll_of(uint64_t key, int64_t camera)
-{
-    return from_angles((double[]){0, 0, M_PI * pl_random_signed(key, 3 + camera)});
+    return pl_rigid_rotation(0, 0, M_PI * pl_random_signed(key, 3 + camera));
 }
 
 /* Turns the world, and each camera about its axis. The cost stays the same. */
@@ -63,24 +17,28 @@ static void make_rotations_general(pl_scene *scene, uint64_t key)
     double angles[3];
     for (int k = 0; k < 3; k++)
         angles[k] = 1 + 0.5 * pl_random_signed(key, k);
-    quaternion world = from_angles(angles);
+    pl_rigid world = pl_rigid_rotation(angles[0], angles[1], angles[2]);
     for (int64_t i = 0; i < scene->camera_count; i++) {
         double *camera = scene->cameras + PL_CAMERA_SIZE * i;
-        quaternion rolled = multiply(roll_of(key, i), from_angles(camera));
-        to_angles(multiply(rolled, conjugate(world)), camera);
-        turn(roll_of(key, i), camera + 3, 3);
+        pl_rigid rolled =
+            pl_rigid_compose(roll_of(key, i), pl_rigid_rotation(camera[0], camera[1], camera[2]));
+        pl_rigid_angles(pl_rigid_compose(rolled, pl_rigid_inverse(world)), camera);
+        pl_rigid_apply(roll_of(key, i), camera + 3);
     }
     for (int64_t j = 0; j < scene->point_count; j++)
-        turn(world, scene->points + PL_POINT_SIZE * j, 3);
-    for (int64_t k = 0; k < scene->observation_count; k++)
-        turn(roll_of(key, scene->camera_index[k]), scene->pixels + PL_PIXEL_SIZE * k, 2);
+        pl_rigid_apply(world, scene->points + PL_POINT_SIZE * j);
+    for (int64_t k = 0; k < scene->observation_count; k++) {
+        double *pixel = scene->pixels + PL_PIXEL_SIZE * k, rolled[3] = {pixel[0], pixel[1], 0};
+        pl_rigid_apply(roll_of(key, scene->camera_index[k]), rolled);
+        memcpy(pixel, rolled, PL_PIXEL_SIZE * sizeof *pixel);
+    }
 }
 
 static void set_angles(pl_scene *scene, double angle)
 {
     for (int64_t i = 0; i < scene->camera_count; i++) {
         double *w = scene->cameras + PL_CAMERA_SIZE * i;
-        double before = length(w[0], w[1], w[2]);
+        double before = hypot(hypot(w[0], w[1]), w[2]);
         for (int k = 0; k < 3 && before > 0; k++)
             w[k] *= angle / before;
     }
