@@ -4,7 +4,7 @@
 #include "common/json.h"
 #include "common/memory.h"
 #include "results/context.h"
-#include "results/statistics.h"
+#include "results/movement.h"
 
 #include <math.h>
 #include <regex.h>
@@ -13,12 +13,6 @@
 
 /* The chance that noise makes any case of a run slower: half of the 1% that is promised. */
 static const double false_alarm = 0.005;
-
-/* Fewer cases than this cannot tell the noise between runs from real changes. */
-enum { CASES_FOR_RUN_NOISE = 8 };
-
-/* The median of fewer samples than this says little about their process. */
-enum { SAMPLES_FOR_PROCESS = 3 };
 
 /* A wider scatter is taken for real changes, so that many of them cannot hide each other. */
 static const double most_run_noise = 0.03;
@@ -134,81 +128,51 @@ static const char *phase_that_moved(const pl_change *change)
     return found;
 }
 
-/* A case that has a time in both records. */
-typedef struct timed_pair {
-    pl_change *change;
-    double log_ratio;
-    pl_uncertainty sampling;
-} timed_pair;
-
-static timed_pair measure_pair(pl_change *change)
+static bool has_ratio(const pl_change *change)
 {
-    const pl_result *old = change->old, *new = change->new;
-    pl_uncertainty before = pl_median_uncertainty(old->samples, old->sample_count);
-    pl_uncertainty after = pl_median_uncertainty(new->samples, new->sample_count);
-    return (timed_pair){change, log(new->time) - log(old->time), pl_uncertainty_sum(before, after)};
+    return change->old && change->new && !isnan(change->change);
 }
 
-/* Most cases do not change, so their scatter shows how far two runs differ. This is the part of it
- * that their own samples do not explain. */
-static pl_uncertainty noise_between_runs(const timed_pair *pairs, int64_t count)
+/* `movements` has one for each change. This looks at the references, or at the cases under test. */
+static pl_uncertainty noise_of(const pl_comparison *comparison, const pl_movement *movements,
+                               bool references)
 {
-    double *ratios = PL_NEW(double, count), *variances = PL_NEW(double, count);
-    int64_t judged = 0;
-    for (int64_t i = 0; i < count; i++) {
-        ratios[judged] = pairs[i].log_ratio;
-        variances[judged] = pairs[i].sampling.variance;
-        judged += pairs[i].change->kind == PL_UNCHANGED;
+    pl_movement *chosen = PL_NEW(pl_movement, comparison->count);
+    int64_t count = 0;
+    for (int64_t i = 0; comparison->same_device && i < comparison->count; i++) {
+        const pl_change *change = &comparison->changes[i];
+        if (has_ratio(change) && pl_result_is_reference(change->new) == references)
+            chosen[count++] = movements[i];
     }
-    pl_uncertainty noise = {.freedom = fmax((double)judged, 1)};
-    if (judged >= CASES_FOR_RUN_NOISE) {
-        double scatter = pl_spread(ratios, judged);
-        double unexplained = scatter * scatter - pl_median(variances, judged);
-        noise.variance = fmin(fmax(unexplained, 0), most_run_noise * most_run_noise);
-    }
-    free(ratios);
-    free(variances);
+    pl_uncertainty noise = pl_noise_between_runs(chosen, count);
+    free(chosen);
     return noise;
 }
 
-/* The slowest (sign 1) or fastest (sign -1) median of the processes that timed a case. */
-static double extreme_process(const pl_result *result, double sign)
+/* On the CPU, the references are a control: the same processors, and code that has not changed. */
+static pl_uncertainty run_noise(const pl_comparison *comparison, const pl_movement *movements)
 {
-    const json_t *counts = json_object_get(result->row, "processes");
-    double extreme = sign * result->time;
-    int64_t first = 0;
-    for (size_t i = 0; i < json_array_size(counts); i++) {
-        int64_t count = json_integer_value(json_array_get(counts, i));
-        if (count < 0 || count > result->sample_count - first)
-            break;
-        if (count >= SAMPLES_FOR_PROCESS)
-            extreme = fmax(extreme, sign * pl_median(result->samples + first, count));
-        first += count;
-    }
-    return sign * extreme;
+    pl_uncertainty noise = noise_of(comparison, movements, false);
+    noise.variance = fmin(noise.variance, most_run_noise * most_run_noise);
+    const json_t *device = json_object_get(comparison->new->context, "device");
+    pl_uncertainty control = noise_of(comparison, movements, true);
+    bool on_cpu = strcmp(pl_json_get_text(device, "kind"), "cpu") == 0;
+    return on_cpu && control.variance > noise.variance ? control : noise;
 }
 
-/* Some cases run at one of two speeds, by the luck of a process's memory layout. */
-static bool all_processes_agree(const pl_change *change, double threshold)
-{
-    const pl_result *slow = change->change > 0 ? change->new : change->old;
-    const pl_result *fast = change->change > 0 ? change->old : change->new;
-    return extreme_process(slow, -1) > extreme_process(fast, 1) * (1 + threshold / 4);
-}
-
-static void judge_pair(const pl_comparison *comparison, const timed_pair *pair,
+/* The gap matters since some cases run at one of two speeds, by the luck of a process. */
+static void judge_time(const pl_comparison *comparison, pl_change *change, pl_movement moved,
                        pl_uncertainty noise)
 {
-    pl_change *change = pair->change;
-    pl_uncertainty total = pl_uncertainty_sum(pair->sampling, noise);
+    pl_uncertainty total = pl_uncertainty_sum(moved.sampling, noise);
     double margin = pl_margin(total, 0.025);
-    change->low = expm1(pair->log_ratio - margin);
-    change->high = expm1(pair->log_ratio + margin);
+    change->low = expm1(moved.ratio - margin);
+    change->high = expm1(moved.ratio + margin);
 
-    double beyond_noise = pl_margin(total, false_alarm / (double)comparison->timed);
-    if (change->kind == PL_UNCHANGED && fabs(pair->log_ratio) > beyond_noise &&
-        fabs(change->change) > comparison->threshold &&
-        all_processes_agree(change, comparison->threshold)) {
+    bool large = fabs(change->change) > comparison->threshold &&
+                 moved.gap > log1p(comparison->threshold / 4);
+    if (change->kind == PL_UNCHANGED && large &&
+        fabs(moved.ratio) > pl_margin(total, false_alarm / (double)comparison->timed)) {
         change->kind = change->change > 0 ? PL_SLOWER : PL_FASTER;
         change->phase = phase_that_moved(change);
     }
@@ -216,21 +180,21 @@ static void judge_pair(const pl_comparison *comparison, const timed_pair *pair,
 
 static void judge_times(pl_comparison *comparison)
 {
-    timed_pair *pairs = PL_NEW(timed_pair, comparison->timed);
-    int64_t count = 0;
-    for (int64_t i = 0; i < comparison->count; i++)
-        if (comparison->changes[i].new && !isnan(comparison->changes[i].change))
-            pairs[count++] = measure_pair(&comparison->changes[i]);
-
-    pl_uncertainty noise = noise_between_runs(pairs, count);
+    pl_change *changes = comparison->changes;
+    pl_movement *movements = PL_NEW(pl_movement, comparison->count);
     double total = 0;
-    for (int64_t i = 0; i < count; i++) {
-        judge_pair(comparison, &pairs[i], noise);
-        total += pairs[i].log_ratio;
+    for (int64_t i = 0; i < comparison->count; i++) {
+        if (has_ratio(&changes[i]))
+            movements[i] = pl_movement_between(changes[i].old, changes[i].new);
+        total += movements[i].ratio;
     }
+    pl_uncertainty noise = run_noise(comparison, movements);
+    for (int64_t i = 0; i < comparison->count; i++)
+        if (has_ratio(&changes[i]))
+            judge_time(comparison, &changes[i], movements[i], noise);
     comparison->run_noise = sqrt(noise.variance);
-    comparison->mean = count ? expm1(total / (double)count) : NAN;
-    free(pairs);
+    comparison->mean = comparison->timed ? expm1(total / (double)comparison->timed) : NAN;
+    free(movements);
 }
 
 static int most_important_first(const void *left, const void *right)

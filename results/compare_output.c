@@ -117,6 +117,11 @@ static void print_summary(const pl_comparison *comparison, FILE *out)
         fprintf(out, " Geometric mean of new/old: %.3f.", 1 + comparison->mean);
     else
         fputs(" No case has a time in both records.", out);
+    if (comparison->run_noise > comparison->threshold)
+        fprintf(
+            out,
+            " The runs differ by %.0f%% of noise, which can hide a slowdown; is the machine busy?",
+            100 * comparison->run_noise);
     if (!comparison->same_device)
         fputs(" The devices differ, so these are ratios and not regressions.", out);
     fputc('\n', out);

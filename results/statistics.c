@@ -88,6 +88,16 @@ pl_uncertainty pl_median_uncertainty(const double *times, int64_t count)
                             .freedom = spread_efficiency * (double)(count - 1)};
 }
 
+double pl_variance_between(const double *medians, int64_t count)
+{
+    double mean = 0, squares = 0;
+    for (int64_t i = 0; i < count; i++)
+        mean += log(medians[i]) / (double)count;
+    for (int64_t i = 0; i < count; i++)
+        squares += pow(log(medians[i]) - mean, 2);
+    return count < 2 ? 0 : squares / (double)(count * (count - 1));
+}
+
 pl_uncertainty pl_uncertainty_sum(pl_uncertainty a, pl_uncertainty b)
 {
     double variance = a.variance + b.variance;

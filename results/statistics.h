@@ -19,6 +19,9 @@ typedef struct pl_uncertainty {
 /* Of the logarithm of the median of positive times; its root is thus a relative error. */
 pl_uncertainty pl_median_uncertainty(const double *times, int64_t count);
 
+/* The variance of the mean logarithm of the medians that several processes found; 0 for one. */
+double pl_variance_between(const double *medians, int64_t count);
+
 /* Of the sum or difference of two independent estimates (Welch and Satterthwaite). */
 pl_uncertainty pl_uncertainty_sum(pl_uncertainty a, pl_uncertainty b);
 

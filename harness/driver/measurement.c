@@ -74,19 +74,10 @@ double pl_measurement_uncertainty(const pl_measurement *measurement)
     const int64_t *start = measurement->visit_start;
     int visits = measurement->visits;
     double within = uncertainty_of(&measurement->headline, 0, start[visits]);
-    if (visits < 2)
-        return within;
-    double levels[PL_MAX_VISITS];
-    double mean = 0;
-    for (int v = 0; v < visits; v++) {
-        levels[v] =
-            log(pl_median(measurement->headline.values + start[v], start[v + 1] - start[v]));
-        mean += levels[v] / visits;
-    }
-    double squares = 0;
+    double medians[PL_MAX_VISITS];
     for (int v = 0; v < visits; v++)
-        squares += (levels[v] - mean) * (levels[v] - mean);
-    return fmax(within, sqrt(squares / (visits - 1) / visits));
+        medians[v] = pl_median(measurement->headline.values + start[v], start[v + 1] - start[v]);
+    return fmax(within, sqrt(pl_variance_between(medians, visits)));
 }
 
 static void set_if_known(json_t *row, const char *key, double value)

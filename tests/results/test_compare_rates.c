@@ -66,12 +66,42 @@ static void many_slowdowns_do_not_hide_each_other(void **state)
     assert_true(share_right(quiet, CASES, 1.05, 20) >= 0.95);
 }
 
+static pl_record_view *simulate_busy_cpu(double factor)
+{
+    json_t *record =
+        pl_record_create(json_pack("{s{ssss}}", "device", "name", "cpu", "kind", "cpu"));
+    for (int i = 0; i < 60; i++) {
+        char *name = pl_format("op/%s/f64/%d", i % 2 ? "reference" : "cpu", i / 2);
+        add_timed(record, name, exp(0.1 * gaussian()) * (i ? 1 : factor), 0.01, 10);
+        free(name);
+    }
+    return view_of(record);
+}
+
+static void the_references_show_that_a_cpu_is_busy(void **state)
+{
+    (void)state;
+    int red[2] = {0, 0};
+    for (int pair = 0; pair < 2 * PAIRS; pair++) {
+        pl_record_view *old = simulate_busy_cpu(1), *new = simulate_busy_cpu(pair % 2 ? 3 : 1);
+        pl_error error;
+        pl_comparison *comparison = pl_compare(old, new, PL_DEFAULT_THRESHOLD, &error);
+        red[pair % 2] += pl_comparison_red(comparison);
+        pl_comparison_destroy(comparison);
+        pl_view_destroy(old);
+        pl_view_destroy(new);
+    }
+    print_message("red in %d unchanged pairs and %d slowed ones, of %d\n", red[0], red[1], PAIRS);
+    assert_true(red[0] <= PAIRS / 100 && red[1] >= 0.95 * PAIRS);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(unchanged_code_is_rarely_red),
         cmocka_unit_test(three_percent_in_one_case_is_caught),
         cmocka_unit_test(many_slowdowns_do_not_hide_each_other),
+        cmocka_unit_test(the_references_show_that_a_cpu_is_busy),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

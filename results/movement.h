@@ -1,0 +1,22 @@
+/* How far the times of cases moved between two runs, and how much of that noise could explain. */
+#ifndef PL_RESULTS_MOVEMENT_H
+#define PL_RESULTS_MOVEMENT_H
+
+#include "results/statistics.h"
+#include "results/view.h"
+
+/* Of a case that has a time in both runs. All are logarithms of new over old. */
+typedef struct pl_movement {
+    double ratio;
+    pl_uncertainty sampling;
+    /* The gap between the nearest two processes of the runs; negative if their times overlap. */
+    double gap;
+} pl_movement;
+
+pl_movement pl_movement_between(const pl_result *old, const pl_result *new);
+
+/* Most cases do not change, so their scatter shows how far two runs differ. This is the part of it
+ * that their own samples do not explain; none if there are too few cases to tell. */
+pl_uncertainty pl_noise_between_runs(const pl_movement *movements, int64_t count);
+
+#endif
