@@ -3,6 +3,7 @@
 
 #include <inttypes.h>
 #include <math.h>
+#include <string.h>
 
 static double *entry(const pl_dense *a, int64_t row, int64_t col)
 {
@@ -57,6 +58,8 @@ static bool add_non_finite(const pl_spec *spec, bool symmetric, pl_dense *a, int
     bool off = pl_spec_is(spec, "flaw", "nan-off") || pl_spec_is(spec, "flaw", "inf-off");
     int64_t row = off ? partner_of(k, a->rows) : k;
     *entry(a, row, k) = is_nan ? NAN : INFINITY;
+    if (is_nan && off) /* the NaN that kernels like to use as a marker */
+        memset(entry(a, row, k), 0xFF, sizeof(double));
     if (symmetric)
         *entry(a, k, row) = *entry(a, row, k);
     return !off || row != k;

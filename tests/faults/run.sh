@@ -6,9 +6,10 @@ set -euo pipefail
 
 HERE=$(cd "$(dirname "$0")" && pwd)
 BUILD=$1 SOLVER=$2 DEVICE=cpu
+at_once=${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}
 shift 2
 if [[ $SOLVER != cpu ]]; then
-    DEVICE=cuda
+    DEVICE=cuda at_once=1 # other processes on the GPU would hide a leak
     nvidia-smi -L 2>/dev/null | grep -q '^GPU ' || { echo "skipped: there is no GPU" && exit 77; }
 fi
 
@@ -40,6 +41,5 @@ try_fault() {
 export -f try_fault
 export HERE BUILD SOLVER DEVICE OMP_NUM_THREADS=2 OPENBLAS_NUM_THREADS=1
 # shellcheck disable=SC2016 # the inner shell expands it
-printf '%s\n' "${faults[@]}" |
-    xargs -P "${CMAKE_BUILD_PARALLEL_LEVEL:-$(OMP_NUM_THREADS='' nproc)}" -n 1 bash -c 'try_fault "$0"'
+printf '%s\n' "${faults[@]}" | xargs -P "$at_once" -n 1 bash -c 'try_fault "$0"'
 echo "All ${#faults[@]} faults were caught."
