@@ -8,8 +8,8 @@
 #include <stdlib.h>
 
 const pl_parameter pl_trial_parameters[] = {
-    {"before", "values|ones|failure|early-solve|sizes", 0, 0, false,
-     "first a run on scaled values, ones or NaN; a solve without values; or half the size"},
+    {"before", "values|ones|failure|early-solve|failed-solve|sizes", 0, 0, false,
+     "first a run on scaled values, ones or NaN; a solve without values or factors; or half the size"},
     {"offset", NULL, 0, 63, true, "elements by which every array misses a 256-byte boundary"},
     {"stream", "idle|busy", 0, 0, false, "whether earlier work still holds the stream"},
     {"threads", NULL, 1, 2, true, "with 2, another context of the solver runs at the same time"},
@@ -36,9 +36,10 @@ static void rehearse(pl_trial *trial, pl_verdict *verdict)
         expect_refused_solve(trial, "before any values", verdict);
         return;
     }
+    bool solves_failed = pl_spec_is(spec, "before", "failed-solve");
     if (pl_spec_is(spec, "before", "values"))
         pl_trial_scale_inputs(trial, PL_OTHER_NUMBERS);
-    else if (pl_spec_is(spec, "before", "failure"))
+    else if (pl_spec_is(spec, "before", "failure") || solves_failed)
         pl_trial_scale_inputs(trial, NAN);
     else if (pl_spec_is(spec, "before", "ones"))
         pl_trial_write_ones(trial);
@@ -46,6 +47,8 @@ static void rehearse(pl_trial *trial, pl_verdict *verdict)
         return;
     pl_trial_run(trial);
     pl_trial_scale_inputs(trial, 1);
+    if (solves_failed)
+        expect_refused_solve(trial, "after a failed factorisation", verdict);
 }
 
 static void run_once(pl_trial *trial)
