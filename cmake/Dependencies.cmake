@@ -4,6 +4,7 @@ find_package(PkgConfig REQUIRED)
 pkg_check_modules(Jansson REQUIRED IMPORTED_TARGET jansson)
 pkg_check_modules(Archive REQUIRED IMPORTED_TARGET libarchive)
 pkg_check_modules(Crypto REQUIRED IMPORTED_TARGET libcrypto)
+pkg_check_modules(Curl REQUIRED libcurl) # for its header; fetch loads the library when it runs
 if(PLUMBLINE_STATIC_ARCHIVE)
   # The shared library needs libxml2 and 30 MB of Unicode tables, for formats that we never read.
   find_library(Archive_STATIC libarchive.a HINTS ${Archive_LIBRARY_DIRS} REQUIRED)

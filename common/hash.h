@@ -4,10 +4,15 @@
 
 #include "common/error.h"
 
+#include <stdio.h>
+
 typedef struct pl_hash {
     char digits[65];
 } pl_hash;
 
 bool pl_hash_file(const char *path, pl_hash *hash, pl_error *error);
+
+/* Of the rest of a stream. False if it cannot be read. */
+bool pl_hash_stream(FILE *file, pl_hash *hash);
 
 #endif

@@ -19,6 +19,7 @@ static const struct {
     {"history", pl_history_command, "find when each case changed, over many records"},
     {"merge", pl_merge_command, "join the records of a run's shards"},
     {"report", pl_report_command, "turn records into an HTML report"},
+    {"fetch", pl_fetch_command, "download public problems"},
     {"worker", pl_worker_command, NULL},
 };
 

@@ -1,4 +1,4 @@
-/* Copying, rounding, converting and finding problems. */
+/* Copying, rounding and converting problems. */
 #include "problems/problem.h"
 
 #include "common/memory.h"
@@ -6,9 +6,6 @@
 
 #include <math.h>
 #include <stdlib.h>
-#include <string.h>
-#include <strings.h>
-#include <unistd.h>
 
 /* One of a problem's arrays of numbers. */
 typedef struct real_array {
@@ -215,53 +212,6 @@ bool pl_problem_is_symmetric(const pl_problem *problem)
     if (problem->kind == PL_DENSE_MATRIX)
         return dense_is_symmetric(&problem->dense);
     return problem->kind == PL_SPARSE_MATRIX && sparse_is_symmetric(&problem->sparse);
-}
-
-static bool is_compression(const char *extension)
-{
-    static const char *const known[] = {".bz2", ".gz", ".xz", ".zip", ".zst"};
-    for (int64_t i = 0; i < PL_COUNT(known); i++)
-        if (strcasecmp(extension, known[i]) == 0)
-            return true;
-    return false;
-}
-
-char *pl_file_stem(const char *path)
-{
-    size_t end = strlen(path);
-    while (end > 1 && path[end - 1] == '/')
-        end--;
-    char *whole = pl_format("%.*s", (int)end, path), *stem = pl_format("%s", basename(whole));
-    free(whole);
-    bool more = true;
-    for (char *dot = strrchr(stem, '.'); more && dot && dot > stem; dot = strrchr(stem, '.')) {
-        more = is_compression(dot);
-        *dot = '\0';
-    }
-    return stem;
-}
-
-char *pl_problem_folder(void)
-{
-    const char *data = getenv("PLUMBLINE_DATA");
-    if (data && *data)
-        return pl_format("%s", data);
-    const char *cache = getenv("XDG_CACHE_HOME");
-    if (cache && *cache == '/')
-        return pl_format("%s/plumbline", cache);
-    const char *home = getenv("HOME");
-    return pl_format("%s/.cache/plumbline", home && *home ? home : ".");
-}
-
-char *pl_problem_locate(const char *path)
-{
-    char *folder = pl_problem_folder();
-    char *place = *path == '/' ? pl_format("%s", path) : pl_format("%s/%s", folder, path);
-    free(folder);
-    if (access(place, F_OK) == 0)
-        return place;
-    free(place);
-    return NULL;
 }
 
 void pl_problem_destroy(pl_problem *problem)

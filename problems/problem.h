@@ -50,11 +50,15 @@ pl_problem *pl_problem_read(const char *path, pl_error *error);
  * "data/run.2.mtx.gz" gives "run.2". */
 char *pl_file_stem(const char *path);
 
+/* The first file in the folder of `path` that is called `stem` and one of the endings, as a new
+ * string, or NULL. */
+char *pl_find_beside(const char *path, const char *stem, const char *const *endings, int64_t count);
+
 /* The folder of real problems, as a new string: $PLUMBLINE_DATA, else in the user's cache. */
 char *pl_problem_folder(void);
 
 /* Where a suite's real problem is, as a new string, or NULL if it is missing. A relative path is
- * looked up in the folder of real problems. */
+ * looked up in the folder of real problems, where it may also be unpacked or an archive. */
 char *pl_problem_locate(const char *path);
 
 pl_problem *pl_problem_copy(const pl_problem *problem);

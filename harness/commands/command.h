@@ -47,6 +47,7 @@ int pl_compare_command(int argc, char **argv);
 int pl_history_command(int argc, char **argv);
 int pl_merge_command(int argc, char **argv);
 int pl_report_command(int argc, char **argv);
+int pl_fetch_command(int argc, char **argv);
 int pl_worker_command(int argc, char **argv);
 
 #endif

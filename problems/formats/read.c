@@ -5,7 +5,6 @@
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 /* A right-hand side in coordinates is made dense, so its size is no longer that of its file. */
 #define MAX_SPARSE_RHS_ENTRIES PL_MAX_DIMENSION
@@ -50,16 +49,10 @@ static bool open_first_file(pl_source *source, const char *path, pl_error *error
 static char *find_sibling(const char *path)
 {
     char *stem = pl_file_stem(path), *found = NULL;
-    int folder_length = (int)(basename(path) - path);
     for (int64_t i = 0; i < PL_COUNT(rhs_suffixes) && !found; i++) {
-        for (int64_t j = 0; j < PL_COUNT(matrix_extensions) && !found; j++) {
-            char *sibling = pl_format("%.*s%s%s%s", folder_length, path, stem, rhs_suffixes[i],
-                                      matrix_extensions[j]);
-            if (access(sibling, F_OK) == 0)
-                found = sibling;
-            else
-                free(sibling);
-        }
+        char *name = pl_format("%s%s", stem, rhs_suffixes[i]);
+        found = pl_find_beside(path, name, matrix_extensions, PL_COUNT(matrix_extensions));
+        free(name);
     }
     free(stem);
     return found;
