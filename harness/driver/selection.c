@@ -158,8 +158,9 @@ static bool check_source(const pl_selection *selection, const pl_suite_entry *en
     free(path);
     return found || pl_raise(error, PL_EXIT_USAGE,
                              "'%s' is neither a family (see 'plumbline list --parameters') nor a "
-                             "file beside the suite or under $PLUMBLINE_DATA",
-                             entry->spec.source);
+                             "file beside the suite or under $PLUMBLINE_DATA; for public problems, "
+                             "run 'plumbline fetch --suite %s'",
+                             entry->spec.source, selection->suite);
 }
 
 static bool add_entry(const selector *from, const pl_suite_entry *entry, pl_error *error)
