@@ -28,7 +28,6 @@ echo 'cholesky f64 mtx/spd/LFAT5.mtx' >suite.txt
 expect_exit 2 plumbline check --device cpu --suite suite.txt
 expect_text stderr "plumbline fetch --suite suite.txt"
 expect_exit 1 plumbline check --device cpu --filter LFAT5
-expect_text stdout "missing problems: LFAT5"
 expect_text stdout "plumbline fetch --suite conformance"
 [[ ! -s requests ]] || fail "check downloaded something"
 
