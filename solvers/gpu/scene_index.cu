@@ -26,7 +26,7 @@ struct track {
 };
 
 struct builder {
-    pl_scene_index *index;
+    const pl_scene_index *index;
     track *tracks;
     int32_t *rank; /* our number for each of the caller's points */
     int32_t *keys, *sorted_keys, *sequence;
@@ -69,16 +69,25 @@ static int64_t most_items(const pl_scene_index *index)
     return std::max({index->observations, index->points, index->cameras + 1});
 }
 
-static void lay_out_builder(void *self, pl_layout *layout)
+static builder lay_out_builder(const pl_scene_index *index, pl_layout *layout)
 {
-    builder *work = static_cast<builder *>(self);
-    int64_t items = most_items(work->index);
-    work->tracks = pl_take<track>(layout, work->index->points);
-    work->rank = pl_take<int32_t>(layout, work->index->points);
-    for (int32_t **array : {&work->keys, &work->sorted_keys, &work->sequence})
+    builder work = {};
+    work.index = index;
+    int64_t items = most_items(index);
+    work.tracks = pl_take<track>(layout, index->points);
+    work.rank = pl_take<int32_t>(layout, index->points);
+    for (int32_t **array : {&work.keys, &work.sorted_keys, &work.sequence})
         *array = pl_take<int32_t>(layout, items);
-    work->class_ends = pl_take<int32_t>(layout, PL_TRACK_CLASSES);
-    work->scratch = pl_take<char>(layout, (int64_t)pl_sort_scratch_bytes(items));
+    work.class_ends = pl_take<int32_t>(layout, PL_TRACK_CLASSES);
+    work.scratch = pl_take<char>(layout, (int64_t)pl_sort_scratch_bytes(items));
+    return work;
+}
+
+size_t pl_scene_index_scratch_bytes(const pl_scene_index *index)
+{
+    pl_layout measured = {};
+    lay_out_builder(index, &measured);
+    return measured.bytes;
 }
 
 static __global__ void measure_tracks(pl_scene_pattern pattern, track *tracks)
@@ -233,7 +242,7 @@ static pl_status cut_chunks(pl_context *context, const builder &work)
     return pl_launch_each(context, describe_chunks, index.chunk_count, index);
 }
 
-static pl_status assign_lanes(pl_context *context, const builder &work)
+static pl_status assign_lanes(pl_context *context, const builder &work, pl_scene_index *index)
 {
     int32_t ends[PL_TRACK_CLASSES];
     PL_CUDA_TRY(context, cudaMemcpyAsync(ends, work.class_ends, sizeof ends, cudaMemcpyDeviceToHost,
@@ -243,33 +252,22 @@ static pl_status assign_lanes(pl_context *context, const builder &work)
     for (int i = 0; i < PL_TRACK_CLASSES; i++) {
         int32_t first = i == 0 ? 0 : ends[i - 1];
         int lane_bits = TRACK_CLASSES[i].lane_bits;
-        work.index->classes[i] = {threads, first, ends[i], lane_bits};
+        index->classes[i] = {threads, first, ends[i], lane_bits};
         threads += pl_ceil_div((int64_t)(ends[i] - first) << lane_bits, PL_WARP) * PL_WARP;
     }
-    work.index->point_threads = threads;
+    index->point_threads = threads;
     return PL_OK;
 }
 
-static pl_status build(pl_context *context, const pl_scene_pattern *pattern, const builder &work)
+pl_status pl_scene_index_build(pl_context *context, const pl_scene_pattern *pattern, void *scratch,
+                               pl_scene_index *index)
 {
-    PL_GPU_TRY(pl_fill_sequence(context, most_items(work.index), work.sequence));
+    pl_layout layout = {static_cast<char *>(scratch), 0};
+    builder work = lay_out_builder(index, &layout);
+    PL_GPU_TRY(pl_fill_sequence(context, most_items(index), work.sequence));
     PL_GPU_TRY(renumber_points(context, pattern, work));
     PL_GPU_TRY(group_by_point(context, pattern, work));
     PL_GPU_TRY(group_by_camera(context, work));
     PL_GPU_TRY(cut_chunks(context, work));
-    return assign_lanes(context, work);
-}
-
-pl_status pl_scene_index_build(pl_context *context, const pl_scene_pattern *pattern,
-                               pl_scene_index *index)
-{
-    builder work = {};
-    work.index = index;
-    void *memory = nullptr;
-    PL_GPU_TRY(pl_workspace_create(context, lay_out_builder, &work, &memory));
-    pl_status status = build(context, pattern, work);
-    if (status != PL_OK)
-        cudaStreamSynchronize(pl_stream(context)); /* kernels may still be using the memory */
-    pl_release(context, memory);
-    return status;
+    return assign_lanes(context, work, index);
 }

@@ -47,8 +47,10 @@ pl_status pl_scene_index_size(pl_context *context, const pl_scene_pattern *patte
                               pl_scene_index *index);
 void pl_scene_index_lay_out(pl_scene_index *index, pl_layout *layout);
 
+size_t pl_scene_index_scratch_bytes(const pl_scene_index *index);
+
 /* Waits for the stream. */
-pl_status pl_scene_index_build(pl_context *context, const pl_scene_pattern *pattern,
+pl_status pl_scene_index_build(pl_context *context, const pl_scene_pattern *pattern, void *scratch,
                                pl_scene_index *index);
 
 /* A thread's share of a point: positions begin, begin + lanes, ... below end. */

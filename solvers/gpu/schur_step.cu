@@ -1,14 +1,59 @@
 /* The parts of a Schur step round the product: set-up, PCG, back-substitution and the outcome. */
 #include "solvers/gpu/schur_step.cuh"
 
+#include <algorithm>
 #include <stdlib.h>
 
-static void lay_out(void *self, pl_layout *layout)
+pl_status pl_schur_step_size(pl_context *context, const pl_scene_pattern *pattern,
+                             pl_schur_method method, pl_schur_step *step)
+{
+    step->context = context;
+    step->method = method;
+    step->system.precision = pattern->precision;
+    return pl_scene_index_size(context, pattern, &step->system.index);
+}
+
+void pl_schur_step_lay_out(void *self, pl_layout *layout)
 {
     pl_schur_step *step = static_cast<pl_schur_step *>(self);
+    pl_scene_index *index = &step->system.index;
+    pl_scene_index_lay_out(index, layout);
+    pl_layout while_building = *layout;
+    step->scratch = pl_take<char>(&while_building, (int64_t)pl_scene_index_scratch_bytes(index));
     pl_schur_system_lay_out(&step->system, layout);
-    pl_gpu_pcg_lay_out(&step->pcg, (int64_t)step->system.index.cameras * PL_CAMERA_SIZE, layout);
+    pl_gpu_pcg_lay_out(&step->pcg, (int64_t)index->cameras * PL_CAMERA_SIZE, layout);
     step->method.lay_out(self, layout);
+    layout->bytes = std::max(layout->bytes, while_building.bytes);
+}
+
+pl_status pl_schur_step_build(pl_schur_step *step, const pl_scene_pattern *pattern)
+{
+    step->pcg.matrix = {step->method.multiply, step};
+    step->pcg.jacobi = {PL_CAMERA_SIZE, step->system.inverse_blocks, nullptr};
+    return pl_scene_index_build(step->context, pattern, step->scratch, &step->system.index);
+}
+
+static __global__ void find_bad_index(pl_scene_pattern pattern, pl_report *report)
+{
+    int64_t i = pl_thread_index();
+    bool bad = i < pattern.observations && ((uint32_t)pattern.camera_index[i] >= pattern.cameras ||
+                                            (uint32_t)pattern.point_index[i] >= pattern.points);
+    if (__syncthreads_or(bad) && threadIdx.x == 0)
+        pl_report_failure(report, PL_MISUSE);
+}
+
+/* The API cannot read a pattern that the caller keeps on the device. */
+static pl_status check_indices(pl_context *context, const pl_scene_pattern *pattern,
+                               pl_report *report)
+{
+    PL_GPU_TRY(pl_launch_each(context, find_bad_index, pattern->observations, *pattern, report));
+    pl_outcome outcome;
+    pl_status status = pl_gpu_wait(context, report, &outcome);
+    if (status != PL_MISUSE)
+        return status;
+    return pl_fail(context, status,
+                   "an index is out of range (there are %d cameras and %d points, counted from 0)",
+                   (int)pattern->cameras, (int)pattern->points);
 }
 
 pl_status pl_schur_step_create(pl_context *context, const pl_scene_pattern *pattern,
@@ -17,15 +62,11 @@ pl_status pl_schur_step_create(pl_context *context, const pl_scene_pattern *patt
     pl_schur_step *step = static_cast<pl_schur_step *>(*self = calloc(1, bytes));
     if (!step)
         return pl_fail(context, PL_OUT_OF_MEMORY, "no host memory for a Schur plan");
-    step->context = context;
-    step->method = method;
-    step->system.precision = pattern->precision;
-    PL_GPU_TRY(pl_scene_index_size(context, pattern, &step->system.index));
+    PL_GPU_TRY(pl_schur_step_size(context, pattern, method, step));
     PL_GPU_TRY(pl_report_create(context, &step->report));
-    PL_GPU_TRY(pl_workspace_create(context, lay_out, step, &step->memory));
-    step->pcg.matrix = {method.multiply, step};
-    step->pcg.jacobi = {PL_CAMERA_SIZE, step->system.inverse_blocks, nullptr};
-    return pl_scene_index_build(context, pattern, &step->system.index);
+    PL_GPU_TRY(check_indices(context, pattern, step->report));
+    PL_GPU_TRY(pl_workspace_create(context, pl_schur_step_lay_out, step, &step->memory));
+    return pl_schur_step_build(step, pattern);
 }
 
 pl_status pl_schur_step_set_values(void *self, const pl_scene_values *values)
@@ -60,37 +101,34 @@ static __global__ void write_step(pl_schur_system system, const double *solution
     } else if (point < system.index.points) {
         int axis = (int)((i - size) % PL_POINT_SIZE);
         int64_t place = size + (int64_t)system.index.callers_point[point] * PL_POINT_SIZE + axis;
-        double motion = system.own_motion[i - size] + system.points[point].motion[axis];
-        value = pl_store_real(system.precision, out, place, 0 - motion);
+        value = pl_store_real(system.precision, out, place, pl_point_step(system, point, axis));
     }
     if (i != 0 && isfinite(value))
         return;
 
-    pl_status status = (pl_status)*system.fault;
-    if (status == PL_OK && scalars)
-        status = scalars->progress.status;
+    pl_status status = pl_schur_status(system, scalars);
     if (i == 0) {
-        report->outcome.iterations = scalars ? scalars->progress.iterations : 0;
-        report->outcome.residual = scalars ? scalars->progress.residual : NAN;
+        report->outcome.iterations = scalars->progress.iterations;
+        report->outcome.residual = scalars->progress.residual;
     }
     if (status != PL_OK || !isfinite(value))
         pl_report_failure(report, status != PL_OK ? status : PL_NOT_FINITE);
 }
 
-pl_status pl_schur_step_finish(pl_schur_step *step, bool direct, void *out)
+pl_status pl_schur_step_finish(pl_schur_step *step, void *out)
 {
     const pl_gpu_pcg &pcg = step->pcg;
     int64_t entries = pcg.size + (int64_t)step->system.index.points * PL_POINT_SIZE;
     PL_GPU_TRY(step->method.move_points(step, pcg.solution));
     return pl_launch_each(step->context, write_step, max(entries, (int64_t)1), step->system,
-                          pcg.solution, direct ? nullptr : pcg.scalars, out, step->report);
+                          pcg.solution, pcg.scalars, out, step->report);
 }
 
 pl_status pl_schur_step_solve(void *self, const pl_pcg_options *options, void *out)
 {
     pl_schur_step *step = static_cast<pl_schur_step *>(self);
     PL_GPU_TRY(pl_gpu_pcg_solve(step->context, &step->pcg, options, step->system.rhs));
-    return pl_schur_step_finish(step, false, out);
+    return pl_schur_step_finish(step, out);
 }
 
 static __global__ void convert(int64_t count, pl_precision from, const void *in, pl_precision to,

@@ -17,17 +17,30 @@ struct pl_schur_step {
     pl_schur_method method;
     pl_schur_system system;
     pl_gpu_pcg pcg;
-    pl_report *report;
+    void *scratch;     /* for building the index; the other arrays then take its place */
+    pl_report *report; /* this and the memory are pl_schur_step_create's */
     void *memory;
 };
 
-/* Allocates a zeroed object of `bytes` bytes, lays out all its arrays and builds the index. */
+/* Allocates a zeroed object of `bytes` bytes and does the three stages below. */
 pl_status pl_schur_step_create(pl_context *context, const pl_scene_pattern *pattern,
                                pl_schur_method method, size_t bytes, void **self);
 
-/* Back-substitutes pcg.solution, writes the caller's step and reports the outcome: that of PCG,
- * unless a direct method found the solution. */
-pl_status pl_schur_step_finish(pl_schur_step *step, bool direct, void *out);
+/* For a caller with a workspace of its own. Only the last reads the pattern's arrays. */
+pl_status pl_schur_step_size(pl_context *context, const pl_scene_pattern *pattern,
+                             pl_schur_method method, pl_schur_step *step);
+void pl_schur_step_lay_out(void *self, pl_layout *layout);
+pl_status pl_schur_step_build(pl_schur_step *step, const pl_scene_pattern *pattern);
+
+/* Back-substitutes pcg.solution, writes the caller's step and reports how pcg.scalars ended. */
+pl_status pl_schur_step_finish(pl_schur_step *step, void *out);
+
+/* The numerical outcome of the latest solve. */
+__device__ inline pl_status pl_schur_status(const pl_schur_system &system,
+                                            const pl_pcg_scalars *scalars)
+{
+    return *system.fault != PL_OK ? (pl_status)*system.fault : scalars->progress.status;
+}
 
 /* These fit pl_schur_ops. */
 pl_status pl_schur_step_set_values(void *self, const pl_scene_values *values);

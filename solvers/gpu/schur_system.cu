@@ -7,13 +7,13 @@ constexpr int CAMERA_SUMS = sizeof(pl_camera_sums) / sizeof(double);
 
 void pl_schur_system_lay_out(pl_schur_system *system, pl_layout *layout)
 {
-    pl_scene_index_lay_out(&system->index, layout);
+
     int64_t cameras = system->index.cameras;
     int64_t points = system->index.points;
     system->frames = pl_take<pl_frame>(layout, cameras);
     system->points = pl_take<pl_point_state>(layout, points);
     system->factors = pl_take<pl_point_factor>(layout, points);
-    system->own_motion = pl_take<double>(layout, points * PL_POINT_SIZE);
+    system->terms = pl_take<pl_point_terms>(layout, points);
     system->chunk_sums = pl_take<pl_camera_sums>(layout, system->index.chunk_count);
     system->blocks = pl_take<double>(layout, cameras * PL_CAMERA_BLOCK);
     system->inverse_blocks = pl_take<double>(layout, cameras * PL_CAMERA_SIZE * PL_CAMERA_SIZE);
@@ -71,24 +71,47 @@ static __device__ pl_status check_finite(const double (&values)[count])
     return finite ? PL_OK : PL_NOT_FINITE;
 }
 
-static __device__ void load_pixel(const pl_schur_system &system, int64_t observation,
-                                  double pixel[2])
+static __device__ double weigh(pl_loss loss, const double residual[2])
 {
-    pixel[0] = pl_load_real(system.precision, system.pixels, 2 * observation);
-    pixel[1] = pl_load_real(system.precision, system.pixels, 2 * observation + 1);
+    return pl_loss_weight(loss, residual[0] * residual[0] + residual[1] * residual[1]);
 }
 
 /* Adds one row of Jp, and its residual, to V and the gradient. */
-static __device__ void add_point_row(const double row[3], double residual, double block[6],
-                                     double gradient[3])
+static __device__ void add_point_row(const double row[3], double residual, double weight,
+                                     double block[6], double gradient[3])
 {
 #pragma unroll
     for (int i = 0; i < PL_POINT_SIZE; i++) {
-        gradient[i] += row[i] * residual;
+        gradient[i] += weight * row[i] * residual;
 #pragma unroll
         for (int j = 0; j <= i; j++)
-            block[pl_packed(i, j)] += row[i] * row[j];
+            block[pl_packed(i, j)] += weight * row[i] * row[j];
     }
+}
+
+static __device__ void factorize_point(const pl_schur_system &system, int32_t point,
+                                       pl_damping damping, pl_point_factor factor,
+                                       const double gradient[3])
+{
+    pl_point_terms terms;
+#pragma unroll
+    for (int i = 0; i < PL_POINT_SIZE; i++) {
+        terms.damping[i] = pl_damping_term(damping, factor.packed[pl_packed(i, i)]);
+        factor.packed[pl_packed(i, i)] += terms.damping[i];
+        terms.own_motion[i] = gradient[i];
+    }
+    bool fixed = system.fixed_points && system.fixed_points[system.index.callers_point[point]];
+    pl_status status = fixed ? PL_OK : pl_block_invert_factor(PL_POINT_SIZE, factor.packed);
+    note_fault(system, status);
+    if (fixed || status != PL_OK)
+        factor = {}; /* the point stays, and the cameras do not report it as something else */
+    pl_block_solve(PL_POINT_SIZE, factor.packed, terms.own_motion);
+    terms.gain = pl_dot3(gradient, terms.own_motion);
+    system.factors[point] = factor;
+    system.terms[point] = terms;
+#pragma unroll
+    for (int i = 0; i < PL_POINT_SIZE; i++)
+        system.points[point].motion[i] = terms.own_motion[i];
 }
 
 /* Each point's lanes sum its block and gradient, and the leading one factorises. */
@@ -97,70 +120,63 @@ static __global__ void eliminate_points(pl_schur_system system, pl_damping dampi
     const pl_grouping &tracks = system.index.by_point;
     pl_track_share share = pl_share_track(system.index);
     pl_point_state point = system.points[share.point];
-    pl_point_factor factor = {};
+    pl_point_factor block = {};
     double gradient[PL_POINT_SIZE] = {};
     for (int32_t k = share.begin; k < share.end; k += share.lanes) {
         pl_frame frame = system.frames[tracks.other[k]];
         double pixel[2], residual[2], by_camera[18], by_point[6];
-        load_pixel(system, tracks.observation[k], pixel);
+        pl_load_pixel(system, tracks.observation[k], pixel);
         pl_camera_linearize(frame.values, point.position, pixel, residual, by_camera, by_point);
-        add_point_row(by_point, residual[0], factor.packed, gradient);
-        add_point_row(by_point + 3, residual[1], factor.packed, gradient);
+        double weight = weigh(system.loss, residual);
+        if (system.point_weights)
+            system.point_weights[k] = weight;
+        add_point_row(by_point, residual[0], weight, block.packed, gradient);
+        add_point_row(by_point + 3, residual[1], weight, block.packed, gradient);
     }
-    pl_track_sum(share, factor.packed);
+    pl_track_sum(share, block.packed);
     pl_track_sum(share, gradient);
     if (!share.leads)
         return;
-
-#pragma unroll
-    for (int i = 0; i < PL_POINT_SIZE; i++)
-        factor.packed[pl_packed(i, i)] += pl_damping_term(damping, factor.packed[pl_packed(i, i)]);
-    pl_status status = pl_block_invert_factor(PL_POINT_SIZE, factor.packed);
-    if (status != PL_OK)
-        factor = {}; /* so that the cameras do not report it as something else */
-    note_fault(system, status);
     note_fault(system, check_finite(point.position));
     note_fault(system, check_finite(gradient));
-    pl_block_solve(PL_POINT_SIZE, factor.packed, gradient);
-    system.factors[share.point] = factor;
-#pragma unroll
-    for (int i = 0; i < PL_POINT_SIZE; i++) {
-        system.points[share.point].motion[i] = gradient[i];
-        system.own_motion[(int64_t)share.point * PL_POINT_SIZE + i] = gradient[i];
-    }
+    factorize_point(system, share.point, damping, block, gradient);
 }
 
-/* Repeats of a pair share their Jacobian, so the first stands for all, at their mean pixel.
- * Returns how many there are, or 0 for a later one. */
-static __device__ double merge_repeats(const pl_schur_system &system, int32_t camera, int32_t k,
-                                       double pixel[2])
+struct view {
+    double weight, residual[2]; /* the residual has been multiplied by the weight */
+};
+
+/* Repeats of a pair share their Jacobian, so the first stands for all, and later ones for none. */
+static __device__ view merge_repeats(const pl_schur_system &system, int32_t camera, int32_t k,
+                                     const double *frame, const double position[3])
 {
     const pl_grouping &views = system.index.by_camera;
     int32_t point = views.other[k];
-    load_pixel(system, views.observation[k], pixel);
-    if (k > views.start[camera] && views.other[k - 1] == point)
-        return 0;
-    double count = 1;
-    for (k++; k < views.start[camera + 1] && views.other[k] == point; k++) {
-        double repeat[2];
-        load_pixel(system, views.observation[k], repeat);
-        count++;
-        pixel[0] += (repeat[0] - pixel[0]) / count;
-        pixel[1] += (repeat[1] - pixel[1]) / count;
+    bool repeated = k > views.start[camera] && views.other[k - 1] == point;
+    view sum = {};
+    for (; !repeated && k < views.start[camera + 1] && views.other[k] == point; k++) {
+        double pixel[2], residual[2];
+        pl_load_pixel(system, views.observation[k], pixel);
+        pl_camera_residual(frame, position, pixel, residual);
+        double weight = weigh(system.loss, residual);
+        sum.weight += weight;
+        sum.residual[0] += weight * residual[0];
+        sum.residual[1] += weight * residual[1];
     }
-    return count;
+    return sum;
 }
 
 /* The pair adds Jc' K Jc to the block, where K = w I - w^2 Jp V^-1 Jp' for the weight w. */
 static __device__ void add_view(const double *frame, const pl_point_state &point,
-                                const pl_point_factor &factor, const double pixel[2], double weight,
+                                const pl_point_factor &factor, const view &seen,
                                 pl_camera_sums &sums)
 {
+    double weight = seen.weight;
     double residual[2], by_camera[18], by_point[6];
-    pl_camera_linearize(frame, point.position, pixel, residual, by_camera, by_point);
+    pl_camera_jacobian(frame, point.position, by_camera, by_point);
     double *top = by_point, *bottom = by_point + 3;
-    residual[0] = weight * (pl_dot3(top, point.motion) - residual[0]);
-    residual[1] = weight * (pl_dot3(bottom, point.motion) - residual[1]);
+    residual[0] = weight * pl_dot3(top, point.motion) - seen.residual[0];
+    residual[1] = weight * pl_dot3(bottom, point.motion) - seen.residual[1];
     pl_block_lower_times(PL_POINT_SIZE, factor.packed, top);
     pl_block_lower_times(PL_POINT_SIZE, factor.packed, bottom);
     double k00 = weight * (1 - weight * pl_dot3(top, top));
@@ -210,9 +226,10 @@ static __global__ void __launch_bounds__(SMALL_BLOCK) sum_chunks(pl_schur_system
         int32_t seen = system.index.by_camera.other[k];
         pl_point_state point = system.points[seen];
         pl_point_factor factor = system.factors[seen];
-        double pixel[2];
-        double weight = merge_repeats(system, chunk.camera, k, pixel);
-        add_view(frame, point, factor, pixel, weight, sums);
+        view merged = merge_repeats(system, chunk.camera, k, frame, point.position);
+        if (system.camera_weights)
+            system.camera_weights[k] = merged.weight;
+        add_view(frame, point, factor, merged, sums);
     }
     pl_camera_sums &out = system.chunk_sums[pl_warp_index()];
     store_warp_sums(sums.block, out.block);
@@ -248,19 +265,20 @@ static __global__ void __launch_bounds__(SMALL_BLOCK)
     __shared__ pl_camera_sums sums;
     int64_t camera = blockIdx.x;
     int i = threadIdx.x;
+    bool fixed = pl_is_fixed(system.fixed_cameras, camera); /* its rows of S are the identity's */
     if (i < CAMERA_SUMS) {
         const int32_t *first = system.index.first_chunk + camera;
         double sum = 0;
 #pragma unroll 8
         for (int32_t chunk = first[0]; chunk < first[1]; chunk++)
             sum += reinterpret_cast<const double *>(&system.chunk_sums[chunk])[i];
-        reinterpret_cast<double *>(&sums)[i] = sum;
+        reinterpret_cast<double *>(&sums)[i] = fixed ? 0 : sum;
     }
     if (i < PL_FRAME_SIZE && !isfinite(system.frames[camera].values[i]))
         note_fault(system, PL_NOT_FINITE);
     __syncthreads();
     if (i < PL_CAMERA_SIZE) {
-        double term = pl_damping_term(damping, sums.diagonal[i]);
+        double term = fixed ? 1 : pl_damping_term(damping, sums.diagonal[i]);
         sums.block[pl_packed(i, i)] += term;
         system.damping[camera * PL_CAMERA_SIZE + i] = term;
         system.rhs[camera * PL_CAMERA_SIZE + i] = sums.rhs[i];

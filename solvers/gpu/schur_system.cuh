@@ -8,6 +8,7 @@
 
 #include "solvers/gpu/scene_index.cuh"
 #include "solvers/shared/camera.h"
+#include "solvers/shared/loss.h"
 #include "solvers/shared/small_blocks.h"
 
 constexpr int PL_CAMERA_BLOCK = PL_PACKED_SIZE(PL_CAMERA_SIZE);
@@ -28,6 +29,13 @@ struct alignas(16) pl_point_factor {
     double packed[PL_PACKED_SIZE(PL_POINT_SIZE)];
 };
 
+/* What only the end of a step needs of a point. With g = Jp' r: */
+struct pl_point_terms {
+    double own_motion[3]; /* V^-1 g: minus the point's step if no camera moved */
+    double gain;          /* g' V^-1 g */
+    double damping[3];
+};
+
 /* Sums over observations. */
 struct pl_camera_sums {
     double block[PL_CAMERA_BLOCK];   /* the camera's diagonal block of S */
@@ -40,10 +48,16 @@ struct pl_schur_system {
     pl_precision precision; /* of the caller's arrays */
     const void *pixels;
 
+    /* Optional. A fixed variable's step is zero. Unless the loss is squared, each elimination
+     * weighs the observations, and leaves the weights here in the order of each grouping. */
+    const bool *fixed_cameras, *fixed_points;
+    pl_loss loss;
+    double *point_weights, *camera_weights;
+
     pl_frame *frames;
     pl_point_state *points;
     pl_point_factor *factors;
-    double *own_motion; /* V^-1 Jp' r: minus the points' step if no camera moved */
+    pl_point_terms *terms;
 
     pl_camera_sums *chunk_sums;
     double *blocks;         /* S's diagonal blocks, packed */
@@ -52,6 +66,7 @@ struct pl_schur_system {
     int *fault;             /* the pl_status of the latest elimination */
 };
 
+/* The arrays of all but the index and the optional members. */
 void pl_schur_system_lay_out(pl_schur_system *system, pl_layout *layout);
 pl_status pl_schur_system_load(pl_context *context, pl_schur_system *system,
                                const pl_scene_values *values);
@@ -60,11 +75,35 @@ pl_status pl_schur_system_load(pl_context *context, pl_schur_system *system,
 pl_status pl_schur_system_eliminate(pl_context *context, const pl_schur_system *system,
                                     pl_damping damping);
 
+__device__ __forceinline__ bool pl_is_fixed(const bool *fixed, int64_t variable)
+{
+    return fixed && fixed[variable];
+}
+
+__device__ __forceinline__ double pl_weight_at(const double *weights, int32_t position)
+{
+    return weights ? weights[position] : 1;
+}
+
+/* One coordinate of a point's step, once its motion has followed the cameras' step. */
+__device__ __forceinline__ double pl_point_step(const pl_schur_system &system, int64_t point,
+                                                int axis)
+{
+    return 0 - (system.terms[point].own_motion[axis] + system.points[point].motion[axis]);
+}
+
 __device__ __forceinline__ double pl_load_real(pl_precision precision, const void *array, int64_t i)
 {
     if (precision == PL_F64)
         return static_cast<const double *>(array)[i];
     return static_cast<const float *>(array)[i];
+}
+
+__device__ __forceinline__ void pl_load_pixel(const pl_schur_system &system, int64_t observation,
+                                              double pixel[2])
+{
+    pixel[0] = pl_load_real(system.precision, system.pixels, 2 * observation);
+    pixel[1] = pl_load_real(system.precision, system.pixels, 2 * observation + 1);
 }
 
 /* Returns the value as it was stored. */

@@ -11,6 +11,9 @@ extern "C" {
 extern const pl_dense_ops pl_tuned_cholesky, pl_tuned_qr;
 extern const pl_schur_ops pl_tuned_schur;
 
+pl_status pl_tuned_optimize_bal(pl_context *context, const pl_nonlinear *problem,
+                                const pl_optimize_options *options, pl_summary *summary);
+
 extern const pl_solver pl_tuned_solver;
 
 #ifdef __cplusplus

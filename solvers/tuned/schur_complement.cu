@@ -87,15 +87,17 @@ pl_status pl_schur_complement_index(pl_context *context, const pl_schur_compleme
     return pl_launch(context, mark_views, pl_warps(index.chunk_count, PL_BLOCK), complement, index);
 }
 
-/* The product of how often each of the two cameras saw the point. */
+/* The product of the weights, over all repeats, with which the two cameras saw the point. */
 static __device__ double pair_weight(const pl_schur_system &system, camera_pair pair, int32_t point)
 {
     const pl_grouping &tracks = system.index.by_point;
     double row = 0;
     double column = 0;
     for (int32_t k = tracks.start[point]; k < tracks.start[point + 1]; k++) {
-        row += tracks.other[k] == pair.row;
-        column += tracks.other[k] == pair.column;
+        if (tracks.other[k] == pair.row)
+            row += pl_weight_at(system.point_weights, k);
+        if (tracks.other[k] == pair.column)
+            column += pl_weight_at(system.point_weights, k);
     }
     return row * column;
 }
@@ -200,11 +202,13 @@ static __global__ void __launch_bounds__(WARPS *PL_WARP)
     int32_t slice = (int32_t)pl_warp_index() % complement.slices;
     const uint32_t *row_sees = slice_of(complement, pair.row, slice);
     const uint32_t *column_sees = slice_of(complement, pair.column, slice);
+    bool coupled = !pl_is_fixed(system.fixed_cameras, pair.row) &&
+                   !pl_is_fixed(system.fixed_cameras, pair.column);
     auto both_see = [&](int32_t word) {
-        return word < complement.slice_words ? row_sees[word] & column_sees[word] : 0;
+        return coupled && word < complement.slice_words ? row_sees[word] & column_sees[word] : 0;
     };
     uint32_t next = both_see(pl_lane());
-    bool weighted = *complement.has_repeats;
+    bool weighted = system.point_weights || *complement.has_repeats;
     if (pl_lane() < PL_FRAME_SIZE) {
         memory.frames[0].values[pl_lane()] = system.frames[pair.row].values[pl_lane()];
         memory.frames[1].values[pl_lane()] = system.frames[pair.column].values[pl_lane()];

@@ -37,7 +37,8 @@ void pl_schur_product_lay_out(pl_schur_product *product, const pl_scene_index &i
 
 /* e = Jc change - Jp motion. */
 static __device__ __forceinline__ pull pull_of(const moving_camera &camera,
-                                               const double position[3], const double motion[3])
+                                               const double position[3], const double motion[3],
+                                               double weight)
 {
     const camera_change &change = camera.change;
     pull out;
@@ -65,16 +66,20 @@ static __device__ __forceinline__ pull pull_of(const moving_camera &camera,
     double slope = 2 * nearness * (camera.lens[1] + 2 * s * camera.lens[2]);
     double outward = pl_dot3(p, slide);
     double stretch = slope * outward + change.lens[0] + s * (change.lens[1] + s * change.lens[2]);
-    out.radial = scale * outward + stretch * s; /* e = scale slide + stretch p */
+    out.radial = weight * (scale * outward + stretch * s); /* e = scale slide + stretch p */
 
-    /* The force is (ray.t) n - t, for t = scale e + slope (p.e) p. As t is normal to n,
-     * ray.t = -p.t. */
-    double by_slide = scale * scale;
-    double by_p = scale * stretch + slope * out.radial;
-    double by_axis = by_slide * outward + by_p * s;
+    /* The force is (ray.t) n - t, for t = scale e + slope (p.e) p. That also removes what rounding
+     * has left of t along the axis, which would swamp the small terms of a long lens. */
+    double by_slide = weight * scale * scale;
+    double by_p = weight * scale * stretch + slope * out.radial;
+    double t[3];
 #pragma unroll
     for (int i = 0; i < 3; i++)
-        out.force[i] = -(by_axis * camera.axis[i] + by_slide * slide[i] + by_p * p[i]);
+        t[i] = by_slide * slide[i] + by_p * p[i];
+    double by_axis = pl_dot3(ray, t);
+#pragma unroll
+    for (int i = 0; i < 3; i++)
+        out.force[i] = by_axis * camera.axis[i] - t[i];
     return out;
 }
 
@@ -122,7 +127,7 @@ static __global__ void move_points(pl_schur_system system,
         moving_camera camera = cameras[next];
         if (k + share.lanes < share.end)
             next = seen_by[k + share.lanes];
-        pull one = pull_of(camera, point.position, at_rest);
+        pull one = pull_of(camera, point.position, at_rest, pl_weight_at(system.point_weights, k));
 #pragma unroll
         for (int i = 0; i < 3; i++)
             force[i] += one.force[i];
@@ -167,7 +172,8 @@ static __global__ void __launch_bounds__(CHUNK_BLOCK)
         pl_point_state point = next;
         next = system.points[after_next];
         after_next = seen(k + 2 * PL_WARP);
-        add_pull(pull_of(camera, point.position, point.motion), sums);
+        double weight = pl_weight_at(system.camera_weights, k);
+        add_pull(pull_of(camera, point.position, point.motion, weight), sums);
     }
 #pragma unroll
     for (int i = 0; i < PL_CAMERA_SIZE; i++) {
@@ -219,7 +225,7 @@ static __global__ void finish_product(pl_schur_system system, pl_schur_product p
 #pragma unroll
     for (int i = 0; i < PL_CAMERA_SIZE; i++)
         if (i == pl_lane())
-            out[row] = gradient[i] + damped;
+            out[row] = pl_is_fixed(system.fixed_cameras, camera) ? damped : gradient[i] + damped;
 }
 
 pl_status pl_schur_product_move_points(pl_context *context, const pl_schur_system &system,

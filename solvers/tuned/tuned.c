@@ -4,6 +4,14 @@
 
 static const char *const KEYS[] = {"cholesky", NULL};
 
+static pl_status optimize(pl_context *context, const pl_nonlinear *problem,
+                          const pl_optimize_options *options, pl_summary *summary)
+{
+    if (problem->model != PL_BAL_SCENE)
+        return pl_fail(context, PL_UNSUPPORTED, "solver 'tuned' optimises only BAL scenes");
+    return pl_tuned_optimize_bal(context, problem, options, summary);
+}
+
 const pl_solver pl_tuned_solver = {
     .version = PL_SOLVER_VERSION,
     .name = "tuned",
@@ -15,4 +23,5 @@ const pl_solver pl_tuned_solver = {
     .cholesky = &pl_tuned_cholesky,
     .qr = &pl_tuned_qr,
     .schur = &pl_tuned_schur,
+    .optimize = optimize,
 };
