@@ -2,7 +2,7 @@ find_package(PkgConfig REQUIRED)
 pkg_check_modules(Lapack REQUIRED IMPORTED_TARGET GLOBAL lapacke openblas)
 find_package(OpenMP REQUIRED COMPONENTS C)
 
-file(GLOB_RECURSE sources CONFIGURE_DEPENDS api/*.c shared/*.c cpu/*.c device/host.c)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS api/*.c blocks/*.c shared/*.c cpu/*.c device/host.c)
 if(PLUMBLINE_CUDA)
   file(GLOB_RECURSE gpu_sources CONFIGURE_DEPENDS *.cu gpu/*.c vendor/*.c tuned/*.c)
   list(APPEND sources ${gpu_sources} device/with_cuda.c)

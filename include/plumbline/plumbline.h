@@ -75,6 +75,27 @@ pl_status pl_set_damping(pl_plan *plan, pl_damping damping);
 pl_status pl_schur_solve(pl_plan *plan, const pl_pcg_options *options, void *step);
 pl_status pl_schur_apply(pl_plan *plan, pl_schur_part part, const void *in, void *out);
 
+/* The same step for any block Jacobian: pl_set_jacobian takes the place of pl_set_scene. The
+ * variables after the first `kept` are eliminated, and no factor may have two of those. Keep them
+ * all for a problem with no such variables, such as a pose graph. */
+pl_status pl_block_schur_create(pl_context *context, const pl_jacobian_pattern *pattern,
+                                int64_t kept, pl_plan **plan);
+pl_status pl_set_jacobian(pl_plan *plan, const pl_jacobian_values *values);
+
+/* The Hessian and gradient of a block Jacobian. Call pl_set_jacobian, then pl_set_damping if H is
+ * to be damped. The upper triangle comes as compressed columns with sorted rows, as CHOLMOD takes
+ * it: cols + 1 offsets, then *nonzeros rows and values. options, nonzeros, values and gradient may
+ * each be NULL. */
+pl_status pl_hessian_create(pl_context *context, const pl_jacobian_pattern *pattern,
+                            const pl_hessian_options *options, int64_t *nonzeros, pl_plan **plan);
+pl_status pl_hessian_pattern(pl_plan *plan, void *column_start, void *row);
+pl_status pl_hessian_values(pl_plan *plan, void *values, void *gradient);
+
+/* Conjugate gradients for a sparse symmetric positive definite matrix with square blocks and both
+ * triangles stored. Call pl_set_values first. NULL options are the defaults. */
+pl_status pl_pcg_create(pl_context *context, const pl_sparse_pattern *pattern, pl_plan **plan);
+pl_status pl_pcg_solve(pl_plan *plan, const pl_pcg_options *options, const void *b, void *x);
+
 /* No loss, tolerance 1e-6, at most 500 steps. */
 pl_optimize_options pl_optimize_defaults(void);
 

@@ -66,13 +66,11 @@ pl_status pl_check_precision(pl_context *context, pl_precision precision)
     return PL_OK;
 }
 
-pl_status pl_check_offsets(pl_context *context, const char *name, const int32_t *offsets,
-                           int64_t count, int64_t total)
+pl_status pl_check_host_offsets(pl_context *context, const char *name, const int32_t *offsets,
+                                int64_t count, int64_t total)
 {
     if (!offsets)
         return pl_fail(context, PL_MISUSE, "%s is NULL", name);
-    if (!is_readable(context))
-        return PL_OK;
     if (offsets[0] != 0 || offsets[count] != total)
         return pl_fail(context, PL_MISUSE, "%s runs from %d to %d, not from 0 to %" PRId64, name,
                        offsets[0], offsets[count], total);
@@ -96,7 +94,9 @@ pl_status pl_check_sparse_pattern(pl_context *context, const pl_sparse_pattern *
                              (int64_t)pattern->block_height * pattern->block_width, 1));
     PL_API_TRY(pl_check_size(context, "the number of rows", rows * pattern->block_height, 0));
     PL_API_TRY(pl_check_size(context, "the number of columns", cols * pattern->block_width, 0));
-    PL_API_TRY(pl_check_offsets(context, "row_start", pattern->row_start, rows, pattern->blocks));
+    if (is_readable(context) || !pattern->row_start)
+        PL_API_TRY(
+            pl_check_host_offsets(context, "row_start", pattern->row_start, rows, pattern->blocks));
     return pl_check_indices(context, "column", pattern->column, pattern->blocks, cols);
 }
 

@@ -18,9 +18,9 @@ pl_status pl_check_host_indices(pl_context *context, const char *name, const int
 /* Misuse if it is no precision, and unsupported if the solver lacks it. */
 pl_status pl_check_precision(pl_context *context, pl_precision precision);
 
-/* Misuse unless count + 1 offsets rise from 0 to `total`. Device arrays are not read. */
-pl_status pl_check_offsets(pl_context *context, const char *name, const int32_t *offsets,
-                           int64_t count, int64_t total);
+/* Misuse unless count + 1 offsets rise from 0 to `total`, in host memory. */
+pl_status pl_check_host_offsets(pl_context *context, const char *name, const int32_t *offsets,
+                                int64_t count, int64_t total);
 
 pl_status pl_check_sparse_pattern(pl_context *context, const pl_sparse_pattern *pattern);
 pl_status pl_check_damping(pl_context *context, pl_damping damping);

@@ -12,8 +12,9 @@ static pl_status build(pl_plan *plan, const char *operation, const pl_dense_ops 
     pl_context *context = plan->context;
     if (!ops)
         return pl_plan_lacks(plan, operation);
-    bool complete = ops->create && ops->factorize && ops->solve && ops->wait && ops->destroy;
-    PL_API_TRY(pl_plan_supports(plan, operation, complete, shape.precision));
+    if (!ops->create || !ops->factorize || !ops->solve || !ops->wait || !ops->destroy)
+        return pl_plan_incomplete(plan, operation);
+    PL_API_TRY(pl_plan_set_precision(plan, shape.precision));
     PL_API_TRY(pl_check_size(context, "cols", shape.cols, 0));
     PL_API_TRY(pl_check_size(context, "rows", shape.rows, shape.cols));
     PL_API_TRY(pl_check_size(context, "max_rhs", shape.max_rhs, 1));

@@ -51,17 +51,16 @@ pl_status pl_plan_lacks(pl_plan *plan, const char *operation)
                    plan->context->solver->name, operation);
 }
 
-pl_status pl_plan_supports(pl_plan *plan, const char *operation, bool complete,
-                           pl_precision precision)
+pl_status pl_plan_incomplete(pl_plan *plan, const char *operation)
 {
-    pl_context *context = plan->context;
-    const pl_solver *solver = context->solver;
-    if (!complete)
-        return pl_fail(context, PL_MISUSE, "the %s table of solver '%s' lacks a function",
-                       operation, solver->name);
-    PL_API_TRY(pl_check_precision(context, precision));
+    return pl_fail(plan->context, PL_MISUSE, "the %s table of solver '%s' lacks a function",
+                   operation, plan->context->solver->name);
+}
+
+pl_status pl_plan_set_precision(pl_plan *plan, pl_precision precision)
+{
     plan->precision = precision;
-    return PL_OK;
+    return pl_check_precision(plan->context, precision);
 }
 
 pl_status pl_plan_expect(pl_plan *plan, const char *call, unsigned families, pl_stage stage)

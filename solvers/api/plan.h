@@ -4,10 +4,17 @@
 
 #include "solvers/api/context.h"
 
-enum { PL_PLAN_ARRAYS = 12 };
+enum { PL_PLAN_ARRAYS = 13 };
 
 /* Plans of one family take the same calls. */
-typedef enum pl_family { PL_DENSE_PLAN = 1, PL_PRODUCT_PLAN = 2, PL_SCHUR_PLAN = 4 } pl_family;
+typedef enum pl_family {
+    PL_DENSE_PLAN = 1,
+    PL_PRODUCT_PLAN = 2,
+    PL_SCHUR_PLAN = 4,
+    PL_BLOCK_SCHUR_PLAN = 8,
+    PL_HESSIAN_PLAN = 16,
+    PL_PCG_PLAN = 32,
+} pl_family;
 
 /* How far the calls have come. Each stage allows the calls of those before it. */
 typedef enum pl_stage { PL_HAS_STRUCTURE, PL_HAS_VALUES, PL_HAS_DAMPING } pl_stage;
@@ -26,7 +33,16 @@ struct pl_plan {
         const pl_dense_ops *dense;
         const pl_product_ops *product;
         const pl_schur_ops *schur;
+        const pl_hessian_ops *hessian;
+        const pl_pcg_ops *pcg;
     } ops;
+    struct { /* the calls that several families have */
+        pl_status (*set_values)(void *self, const void *values);
+        pl_status (*set_jacobian)(void *self, const pl_jacobian_values *values);
+        pl_status (*set_damping)(void *self, pl_damping damping);
+        pl_status (*solve_step)(void *self, const pl_pcg_options *options, void *step);
+        pl_status (*apply)(void *self, pl_schur_part part, const void *in, void *out);
+    } calls;
 
     /* Each operation numbers the arrays that it takes; see arrays.h. */
     bool staged;
@@ -45,12 +61,11 @@ typedef pl_status pl_plan_builder(pl_plan *plan, const void *structure);
 pl_status pl_plan_create(pl_context *context, pl_family family, pl_plan_builder *build,
                          const void *structure, pl_plan **plan);
 
-/* For a builder: the answer when the solver does not have the operation. */
+/* For a builder: the answers when the solver lacks the operation, or one of its functions. */
 pl_status pl_plan_lacks(pl_plan *plan, const char *operation);
+pl_status pl_plan_incomplete(pl_plan *plan, const char *operation);
 
-/* For a builder: checks that the operation has all its functions, and sets the precision. */
-pl_status pl_plan_supports(pl_plan *plan, const char *operation, bool complete,
-                           pl_precision precision);
+pl_status pl_plan_set_precision(pl_plan *plan, pl_precision precision);
 
 /* Misuse unless the plan is of one of the families and has reached the stage. */
 pl_status pl_plan_expect(pl_plan *plan, const char *call, unsigned families, pl_stage stage);

@@ -11,5 +11,8 @@ const pl_solver pl_cpu_solver = {
     .spmv = &pl_cpu_spmv,
     .spmv_t = &pl_cpu_spmv_t,
     .schur = &pl_cpu_schur,
+    .block_schur = &pl_cpu_block_schur,
+    .hessian = &pl_cpu_hessian,
+    .pcg = &pl_cpu_pcg,
     .optimize = pl_cpu_optimize,
 };

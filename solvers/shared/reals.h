@@ -1,15 +1,17 @@
-/* Host arrays of floats or doubles, read and written as doubles. */
+/* Arrays of floats or doubles, read and written as doubles. Kernels may call the first two. */
 #ifndef PL_SOLVERS_REALS_H
 #define PL_SOLVERS_REALS_H
 
+#include "solvers/shared/portable.h"
+
 #include <plumbline/views.h>
 
-static inline double pl_load_real(pl_precision precision, const void *array, int64_t index)
+PL_SHARED double pl_load_real(pl_precision precision, const void *array, int64_t index)
 {
     return precision == PL_F64 ? ((const double *)array)[index] : ((const float *)array)[index];
 }
 
-static inline void pl_store_real(pl_precision precision, void *array, int64_t index, double value)
+PL_SHARED void pl_store_real(pl_precision precision, void *array, int64_t index, double value)
 {
     if (precision == PL_F64)
         ((double *)array)[index] = value;

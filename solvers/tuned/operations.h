@@ -10,6 +10,8 @@ extern "C" {
 
 extern const pl_dense_ops pl_tuned_cholesky, pl_tuned_qr;
 extern const pl_schur_ops pl_tuned_schur;
+extern const pl_block_schur_ops pl_tuned_block_schur;
+extern const pl_hessian_ops pl_tuned_hessian;
 
 pl_status pl_tuned_optimize_bal(pl_context *context, const pl_nonlinear *problem,
                                 const pl_optimize_options *options, pl_summary *summary);

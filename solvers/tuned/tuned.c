@@ -24,4 +24,6 @@ const pl_solver pl_tuned_solver = {
     .qr = &pl_tuned_qr,
     .schur = &pl_tuned_schur,
     .optimize = optimize,
+    .block_schur = &pl_tuned_block_schur,
+    .hessian = &pl_tuned_hessian,
 };

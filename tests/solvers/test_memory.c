@@ -127,7 +127,65 @@ static pl_status schur(pl_context *context, pl_plan **plan, double *out)
                           out + scene.unknowns + scene.reduced);
 }
 
-static exercise *const exercises[] = {cholesky, qr, spmv, spmv_t, schur};
+/* Two variables of sizes 2 and 3, the second in both factors, with information matrices. */
+static const pl_jacobian_pattern jacobian = {PL_F64,
+                                             2,
+                                             2,
+                                             3,
+                                             (const int32_t[]){2, 3},
+                                             (const int32_t[]){1, 2},
+                                             (const int32_t[]){0, 2, 3},
+                                             (const int32_t[]){1, 0, 1},
+                                             (const int32_t[]){0, 0},
+                                             3,
+                                             5,
+                                             11,
+                                             5};
+
+static pl_status set_jacobian(pl_plan *plan)
+{
+    const double information[] = {2, 3, 1, 1, 3};
+    pl_jacobian_values values = {scene.numbers, scene.numbers + 11, information, information};
+    TRY(pl_set_jacobian(plan, &values));
+    return pl_set_damping(plan, (pl_damping){PL_DAMP_DIAGONAL, 1});
+}
+
+static pl_status hessian(pl_context *context, pl_plan **plan, double *out)
+{
+    TRY(created(pl_hessian_create(context, &jacobian, NULL, NULL, plan)));
+    TRY(set_jacobian(*plan));
+    TRY(pl_hessian_pattern(*plan, out, out + 10));
+    TRY(pl_hessian_values(*plan, NULL, out + 20));
+    return pl_hessian_values(*plan, out + 30, NULL);
+}
+
+static pl_status block_schur(pl_context *context, pl_plan **plan, double *out)
+{
+    TRY(created(pl_block_schur_create(context, &jacobian, 1, plan)));
+    TRY(set_jacobian(*plan));
+    return pl_schur_solve(*plan, NULL, out);
+}
+
+/* A chain, long enough for a few levels of elimination. */
+static pl_status pcg(pl_context *context, pl_plan **plan, double *out)
+{
+    static int32_t start[OUTPUTS + 1];
+    static int32_t neighbour[3 * OUTPUTS];
+    static double values[3 * OUTPUTS];
+    int count = 0;
+    for (int i = 0; i < OUTPUTS; start[++i] = count) {
+        for (int j = i > 0 ? i - 1 : 0; j <= i + 1 && j < OUTPUTS; j++) {
+            neighbour[count] = j;
+            values[count++] = i == j ? 2 : -1;
+        }
+    }
+    pl_sparse_pattern chain = {PL_F64, OUTPUTS, OUTPUTS, 1, 1, count, start, neighbour};
+    TRY(created(pl_pcg_create(context, &chain, plan)));
+    TRY(pl_set_values(*plan, values));
+    return pl_pcg_solve(*plan, NULL, values, out);
+}
+
+static exercise *const exercises[] = {hessian, block_schur, pcg, cholesky, qr, spmv, spmv_t, schur};
 
 static pl_status run(exercise *use, pl_memory solver_memory, int failing_allocation,
                      int failing_copy, double out[OUTPUTS])

@@ -1,0 +1,40 @@
+/* Elimination of variables that share no block with each other; elimination_steps.h has the terms.
+ */
+#ifndef PL_BLOCKS_ELIMINATION_H
+#define PL_BLOCKS_ELIMINATION_H
+
+#include "solvers/blocks/assembly.h"
+
+/* Eliminates the variables from `first` on. */
+pl_elimination pl_eliminate_last(pl_engine *engine, const pl_block_matrix *matrix, int64_t first);
+
+/* Eliminates many of the variables that have few links. `salt` varies how ties are broken. */
+pl_elimination pl_eliminate_sparsest(pl_engine *engine, const pl_block_matrix *matrix,
+                                     uint32_t salt);
+
+/* Counts the terms of S, or of its diagonal blocks, in scratch memory. The count is negative if it
+ * passes INT32_MAX. */
+pl_reduced_terms pl_count_reduced(pl_engine *engine, const pl_elimination *elimination,
+                                  bool only_diagonal);
+pl_assembly pl_assemble_reduced(pl_engine *engine, pl_reduced_terms counted);
+
+/* Follows new values of the matrix. A pivot without a factor raises the fault. */
+void pl_elimination_factor(pl_engine *engine, const pl_elimination *elimination, pl_fault fault);
+
+/* Sums an assembly that pl_assemble_reduced made. */
+void pl_elimination_reduce(pl_engine *engine, const pl_elimination *elimination,
+                           const pl_assembly *reduced);
+
+/* The right side of the reduced system for a whole b. `work` is a whole vector. */
+void pl_elimination_forward(pl_engine *engine, const pl_elimination *elimination, const double *b,
+                            double *work, double *reduced_b);
+
+/* The whole x that goes with a reduced one. b may be NULL for zero. */
+void pl_elimination_backward(pl_engine *engine, const pl_elimination *elimination, const double *b,
+                             const double *reduced_x, double *x);
+
+/* out = S in, without forming S. `work` is a whole vector. */
+void pl_elimination_multiply(pl_engine *engine, const pl_elimination *elimination, const double *in,
+                             double *work, double *out);
+
+#endif

@@ -1,0 +1,70 @@
+/* Conjugate gradients on an engine, with block-Jacobi or the multilevel preconditioner. */
+#include "solvers/blocks/iteration.h"
+
+#include "solvers/blocks/jacobi.h"
+
+#include <stdlib.h>
+
+void pl_iteration_offer_matrix(pl_engine *engine, pl_iteration *iteration,
+                               const pl_block_matrix *matrix, pl_arena_cursor before_matrix)
+{
+    iteration->has_multilevel = pl_multilevel_may_suit(engine, &matrix->axis, matrix->blocks) &&
+                                pl_multilevel_create(engine, matrix, &iteration->multilevel);
+    if (!iteration->has_multilevel)
+        pl_engine_rewind(engine, &engine->lasting, before_matrix);
+}
+
+static void apply_jacobi(void *self, const double *in, double *out)
+{
+    pl_iteration *iteration = self;
+    pl_jacobi_apply(iteration->engine, &iteration->loop.jacobi, in, out);
+}
+
+static void apply_multilevel(void *self, const double *in, double *out)
+{
+    pl_iteration *iteration = self;
+    pl_multilevel_apply(iteration->engine, &iteration->multilevel, &iteration->loop.jacobi, in,
+                        out);
+}
+
+void pl_iteration_create(pl_engine *engine, pl_iteration *iteration, const pl_axis *axis,
+                         pl_linear_map matrix)
+{
+    iteration->engine = engine;
+    iteration->b = PL_LASTING(engine, double, axis->size);
+    iteration->scale = PL_LASTING(engine, uint32_t, 1);
+    iteration->loop.jacobi = pl_jacobi_create(engine, axis);
+    iteration->loop.system = (pl_pcg_system){
+        .size = axis->size,
+        .matrix = matrix,
+        .block_jacobi = {apply_jacobi, iteration},
+        .preconditioner = {iteration->has_multilevel ? apply_multilevel : NULL, iteration},
+    };
+    engine->machine->loop_create(engine, &iteration->loop);
+}
+
+void pl_iteration_destroy(pl_iteration *iteration)
+{
+    pl_multilevel_destroy(&iteration->multilevel);
+    if (iteration->engine)
+        iteration->engine->machine->loop_forget(&iteration->loop);
+    free(iteration->loop.state);
+}
+
+bool pl_iteration_reads_matrix(const pl_iteration *iteration, const pl_pcg_options *options)
+{
+    return iteration->has_multilevel && options->preconditioner == PL_PRECONDITION_AUTO;
+}
+
+void pl_iteration_solve(pl_iteration *iteration, const pl_pcg_options *options)
+{
+    pl_engine *engine = iteration->engine;
+    pl_loop *loop = &iteration->loop;
+    pl_balancing down = {loop->jacobi, iteration->scale, iteration->b, -1};
+    pl_balancing up = {loop->jacobi, iteration->scale, loop->solution, 1};
+    pl_engine_fill(engine, iteration->scale, 0xff, sizeof *iteration->scale);
+    PL_EACH(engine, find_scale, loop->system.size, &down);
+    PL_EACH(engine, apply_scale, loop->system.size, &down);
+    PL_ATTEMPT(engine, engine->machine->loop_solve(engine->context, loop, options, iteration->b));
+    PL_EACH(engine, apply_scale, loop->system.size, &up);
+}

@@ -1,0 +1,43 @@
+/* A preconditioner that eliminates a matrix's variables, level by level.
+ *
+ * Each level takes an independent set of variables with few links, so it is wholly parallel; on a
+ * chain this is cyclic reduction. If what is left becomes small enough for a dense factor, the
+ * preconditioner is the inverse. If fill would grow too large first, only the levels that shrink
+ * the matrix are kept, and block-Jacobi stands for the rest. */
+#ifndef PL_BLOCKS_MULTILEVEL_H
+#define PL_BLOCKS_MULTILEVEL_H
+
+#include "solvers/blocks/assembly.h"
+
+enum { PL_MAX_LEVELS = 64 };
+
+typedef struct pl_level {
+    pl_elimination elimination;
+    pl_assembly reduced;
+    double *b, *x; /* of the reduced system */
+} pl_level;
+
+typedef struct pl_multilevel {
+    int depth;
+    pl_level levels[PL_MAX_LEVELS];
+    pl_block_matrix last;
+    pl_dense_root dense; /* of the last matrix, if it has a size */
+    pl_jacobi jacobi;    /* else this */
+} pl_multilevel;
+
+/* Whether a matrix with this many blocks in its upper triangle is worth analysing. */
+bool pl_multilevel_may_suit(const pl_engine *engine, const pl_axis *axis, int64_t blocks);
+
+/* False if it would be no better than block-Jacobi. `multilevel` starts as all zero. */
+bool pl_multilevel_create(pl_engine *engine, const pl_block_matrix *matrix,
+                          pl_multilevel *multilevel);
+void pl_multilevel_destroy(pl_multilevel *multilevel);
+
+/* Follows new values of the matrix. */
+void pl_multilevel_factor(pl_engine *engine, const pl_multilevel *multilevel);
+
+/* x = M^-1 b, or what `fallback` gives if rounding left some pivot without a factor. */
+void pl_multilevel_apply(pl_engine *engine, const pl_multilevel *multilevel,
+                         const pl_jacobi *fallback, const double *b, double *x);
+
+#endif
