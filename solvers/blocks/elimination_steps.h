@@ -35,10 +35,14 @@ PL_SHARED int pl_pivot_pitch(const pl_axis *axis)
     return axis->widest / 2 + 1;
 }
 
-PL_SHARED double *pl_pivot_of(const pl_elimination *elimination, int64_t variable)
+PL_SHARED int64_t pl_pivot_place(const pl_axis *axis, int64_t variable)
 {
-    const pl_axis *axis = &elimination->matrix.axis;
-    return elimination->pivots + (int64_t)axis->offset[variable] * pl_pivot_pitch(axis);
+    return (int64_t)axis->offset[variable] * pl_pivot_pitch(axis);
+}
+
+PL_SHARED const double *pl_pivot_of(const pl_elimination *elimination, int64_t variable)
+{
+    return elimination->pivots + pl_pivot_place(&elimination->matrix.axis, variable);
 }
 
 /* Block b gives the candidates 2 b and 2 b + 1; those of the diagonal sort after all others. */
@@ -183,17 +187,42 @@ PL_SHARED void pl_step_list_reduced_terms(const pl_reduced_terms *job, int64_t i
                     links[0].place, links[k].place, pl_size_of(&matrix->axis, links[0].owner));
 }
 
-/* Makes the inverted factor of a variable's diagonal block. A failure raises `fault` with the
- * block's first unknown. */
-PL_SHARED void pl_factor_diagonal(const pl_block_matrix *matrix, int64_t variable, double *factor,
+PL_SHARED pl_status pl_factor_block(int size, const double *block, double *factor)
+{
+    for (int i = 0; i < size; i++)
+        for (int j = 0; j <= i; j++)
+            factor[pl_packed(i, j)] = block[j * size + i];
+    return pl_block_invert_factor(size, factor);
+}
+
+/* Points and poses have the sizes 3 and 6, for which constant loops keep a block in registers. */
+enum { PL_SMALL_SIZE = 3, PL_MEDIUM_SIZE = 6 };
+
+PL_SHARED pl_status pl_factor_in_registers(int size, const double *block, double *factor)
+{
+    double own[PL_PACKED_SIZE(PL_MEDIUM_SIZE)];
+    pl_status status = pl_factor_block(size, block, own);
+    for (int i = 0; i < PL_PACKED_SIZE(size); i++)
+        factor[i] = own[i];
+    return status;
+}
+
+/* Makes the inverted factor of a variable's diagonal block, at its place among `factors`. A failure
+ * raises `fault` with the block's first unknown. */
+PL_SHARED void pl_factor_diagonal(const pl_block_matrix *matrix, int64_t variable, double *factors,
                                   uint32_t *fault)
 {
     int size = pl_size_of(&matrix->axis, variable);
     const double *block = (const double *)matrix->values + pl_diagonal_place(matrix, variable);
-    for (int i = 0; i < size; i++)
-        for (int j = 0; j <= i; j++)
-            factor[pl_packed(i, j)] = block[j * size + i];
-    if (pl_block_invert_factor(size, factor) != PL_OK)
+    double *factor = factors + pl_pivot_place(&matrix->axis, variable);
+    pl_status status = PL_OK;
+    if (size == PL_SMALL_SIZE)
+        status = pl_factor_in_registers(PL_SMALL_SIZE, block, factor);
+    else if (size == PL_MEDIUM_SIZE)
+        status = pl_factor_in_registers(PL_MEDIUM_SIZE, block, factor);
+    else
+        status = pl_factor_block(size, block, factor);
+    if (status != PL_OK)
         pl_keep_least(fault, matrix->axis.offset[variable] + 1);
 }
 
@@ -205,13 +234,8 @@ typedef struct pl_pivot_update {
 PL_SHARED void pl_step_factor_pivots(const pl_pivot_update *job, int64_t variable)
 {
     const pl_elimination *elimination = &job->elimination;
-    if (pl_is_kept(elimination, variable))
-        return;
-    double factor[PL_PACKED_SIZE(PL_MAX_VARIABLE_SIZE)];
-    pl_factor_diagonal(&elimination->matrix, variable, factor, job->fault);
-    double *pivot = pl_pivot_of(elimination, variable);
-    for (int i = 0; i < PL_PACKED_SIZE(pl_size_of(&elimination->matrix.axis, variable)); i++)
-        pivot[i] = factor[i];
+    if (!pl_is_kept(elimination, variable))
+        pl_factor_diagonal(&elimination->matrix, variable, elimination->pivots, job->fault);
 }
 
 /* A link's block, with the owner's unknowns as its rows. */
@@ -255,6 +279,16 @@ typedef struct pl_pivot_solve {
     double *x; /* may be b */
 } pl_pivot_solve;
 
+PL_SHARED void pl_solve_in_registers(int size, const double *pivot, const double *b, double *x)
+{
+    double v[PL_MEDIUM_SIZE];
+    for (int i = 0; i < size; i++)
+        v[i] = b[i];
+    pl_block_solve(size, pivot, v);
+    for (int i = 0; i < size; i++)
+        x[i] = v[i];
+}
+
 PL_SHARED void pl_step_solve_pivots(const pl_pivot_solve *job, int64_t variable)
 {
     const pl_elimination *elimination = &job->elimination;
@@ -265,12 +299,16 @@ PL_SHARED void pl_step_solve_pivots(const pl_pivot_solve *job, int64_t variable)
             job->x[first + i] = job->kept[elimination->kept_offset[variable] + i];
         return;
     }
-    double v[PL_MAX_VARIABLE_SIZE];
-    for (int i = 0; i < size; i++)
-        v[i] = job->b[first + i];
-    pl_block_solve(size, pl_pivot_of(elimination, variable), v);
-    for (int i = 0; i < size; i++)
-        job->x[first + i] = v[i];
+    const double *pivot = pl_pivot_of(elimination, variable);
+    if (size == PL_SMALL_SIZE) {
+        pl_solve_in_registers(PL_SMALL_SIZE, pivot, job->b + first, job->x + first);
+    } else if (size == PL_MEDIUM_SIZE) {
+        pl_solve_in_registers(PL_MEDIUM_SIZE, pivot, job->b + first, job->x + first);
+    } else {
+        for (int i = 0; i < size; i++)
+            job->x[first + i] = job->b[first + i];
+        pl_block_solve(size, pivot, job->x + first);
+    }
 }
 
 /* Whole vectors have an entry for every unknown, and reduced ones for the kept. */

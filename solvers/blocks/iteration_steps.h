@@ -11,6 +11,7 @@ typedef struct pl_jacobi {
     int width;
     double *inverse;
     int32_t *first_row; /* of each row's block */
+    double *factors;    /* from which the inverses are made */
 } pl_jacobi;
 
 typedef struct pl_jacobi_update {
@@ -24,8 +25,8 @@ PL_SHARED void pl_step_invert_diagonal(const pl_jacobi_update *job, int64_t vari
     const pl_jacobi *jacobi = &job->jacobi;
     int32_t first = job->matrix.axis.offset[variable];
     int size = pl_size_of(&job->matrix.axis, variable);
-    double factor[PL_PACKED_SIZE(PL_MAX_VARIABLE_SIZE)];
-    pl_factor_diagonal(&job->matrix, variable, factor, job->fault);
+    pl_factor_diagonal(&job->matrix, variable, jacobi->factors, job->fault);
+    const double *factor = jacobi->factors + pl_pivot_place(&job->matrix.axis, variable);
     for (int i = 0; i < size; i++) {
         jacobi->first_row[first + i] = first;
         for (int j = 0; j < jacobi->width; j++) {

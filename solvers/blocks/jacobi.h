@@ -9,6 +9,7 @@ static inline pl_jacobi pl_jacobi_create(pl_engine *engine, const pl_axis *axis)
     pl_jacobi jacobi = {.size = axis->size, .width = axis->widest};
     jacobi.inverse = PL_LASTING(engine, double, axis->size * axis->widest);
     jacobi.first_row = PL_LASTING(engine, int32_t, axis->size);
+    jacobi.factors = PL_LASTING(engine, double, axis->size *pl_pivot_pitch(axis));
     return jacobi;
 }
 
