@@ -8,6 +8,9 @@
 
 #include <jansson.h>
 
+/* A cost within this share of the best counts as the best. */
+#define PL_COST_MARGIN 1e-3
+
 enum { PL_MAX_TRACE = 1024 };
 
 /* The cost at the start and after each step, as the solver reports it. */

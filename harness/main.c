@@ -13,6 +13,7 @@ static const struct {
 } commands[] = {
     {"check", pl_check_command, "judge solvers against the CPU references"},
     {"bench", pl_bench_command, "check them, then time those that pass"},
+    {"solve", pl_solve_command, "solve a matrix problem, a scene or a pose graph"},
     {"list", pl_list_command, "name the cases that a selection holds"},
     {"info", pl_info_command, "describe a problem file, or this machine"},
     {"compare", pl_compare_command, "find the changes between two records"},

@@ -73,6 +73,11 @@ void pl_problem_sparsify(pl_problem *problem);
 /* Turns a scene into a graph, in place. Any other problem is left alone. */
 void pl_problem_make_graph(pl_problem *problem);
 
+static inline bool pl_problem_is_matrix(const pl_problem *problem)
+{
+    return problem->kind == PL_DENSE_MATRIX || problem->kind == PL_SPARSE_MATRIX;
+}
+
 /* These three take either kind of matrix. */
 int64_t pl_problem_rows(const pl_problem *problem);
 int64_t pl_problem_cols(const pl_problem *problem);

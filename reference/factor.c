@@ -282,6 +282,32 @@ static double loss_value(pl_loss loss, double square)
     return unit * (ratio <= 1 ? ratio : 2 * sqrt(ratio) - 1);
 }
 
+/* The squared error of a factor whose residuals are as large as the numbers that they come from. */
+static double squared_size(const pl_graph *graph, int64_t k)
+{
+    pl_model_sizes sizes = pl_sizes_of(graph->model);
+    double size = (double)pl_norm(graph->measurements + sizes.measurement * k, sizes.measurement);
+    if (!sizes.information)
+        return size * size;
+    int positions = graph->model == PL_POSES_2D ? 2 : 3;
+    size += (double)pl_norm(pl_variable(graph, PL_POSES, graph->second[k]), positions);
+    const double *diagonal = graph->information + sizes.information * k;
+    double sum = 0;
+    for (int i = 0; i < sizes.residual; diagonal += sizes.residual - i++)
+        sum += *diagonal * (i < positions ? size * size : 1);
+    return sum;
+}
+
+double pl_reference_cost_rounding(const pl_graph *graph, double initial_cost,
+                                  pl_precision precision)
+{
+    const double u = pl_roundoff(precision), roundings = 8;
+    double sum = 0;
+    for (int64_t k = 0; k < graph->factors; k++)
+        sum += squared_size(graph, k);
+    return u * initial_cost + roundings * roundings * u * u * sum / 2;
+}
+
 double *pl_reference_point_errors(const pl_graph *graph)
 {
     double *means = PL_NEW(double, graph->group[PL_POINTS].count);

@@ -41,6 +41,7 @@ pl_operands pl_parse_options(int argc, char **argv, const char *usage,
 
 int pl_check_command(int argc, char **argv);
 int pl_bench_command(int argc, char **argv);
+int pl_solve_command(int argc, char **argv);
 int pl_list_command(int argc, char **argv);
 int pl_info_command(int argc, char **argv);
 int pl_compare_command(int argc, char **argv);

@@ -1,6 +1,7 @@
 /* plumbline info: describes a problem file, or the machine. */
 #include "common/json.h"
 #include "harness/commands/command.h"
+#include "harness/commands/facts.h"
 #include "harness/machine.h"
 #include "problems/problem.h"
 #include "reference/factor.h"
@@ -71,26 +72,6 @@ static json_t *describe_file(const char *path, pl_error *error)
     return facts;
 }
 
-static void print_facts(json_t *facts, int indent)
-{
-    enum { VALUE_COLUMN = 26, STEP = 2 };
-    const char *key = NULL;
-    json_t *value = NULL;
-    json_object_foreach (facts, key, value) {
-        if (json_is_object(value)) {
-            printf("%*s%s\n", indent, "", key);
-            print_facts(value, indent + STEP);
-            continue;
-        }
-        printf("%*s%-*s ", indent, "", VALUE_COLUMN - indent, key);
-        if (json_is_string(value))
-            fputs(json_string_value(value), stdout);
-        else
-            json_dumpf(value, stdout, JSON_ENCODE_ANY | JSON_REAL_PRECISION(10));
-        putchar('\n');
-    }
-}
-
 int pl_info_command(int argc, char **argv)
 {
     bool as_json = false;
@@ -120,12 +101,7 @@ int pl_info_command(int argc, char **argv)
     if (!facts)
         return pl_complain(&error);
 
-    if (as_json) {
-        json_dumpf(facts, stdout, JSON_INDENT(2));
-        putchar('\n');
-    } else {
-        print_facts(facts, 0);
-    }
+    pl_print_facts(stdout, facts, as_json);
     json_decref(facts);
     return PL_EXIT_OK;
 }

@@ -21,7 +21,7 @@ static double elements(const pl_problem *problem)
 
 bool pl_dense_suits(const pl_problem *problem)
 {
-    return problem->kind != PL_SCENE && pl_problem_cols(problem) >= 1 &&
+    return pl_problem_is_matrix(problem) && pl_problem_cols(problem) >= 1 &&
            pl_problem_rows(problem) >= pl_problem_cols(problem) &&
            (problem->kind == PL_DENSE_MATRIX || elements(problem) <= MOST_SUITED_ELEMENTS);
 }
@@ -30,8 +30,8 @@ bool pl_dense_start(pl_task *task, pl_error *error)
 {
     pl_problem *problem = task->problem;
     const char *name = task->operation->name;
-    if (problem->kind == PL_SCENE)
-        return pl_raise(error, PL_EXIT_USAGE, "%s needs a matrix, not a scene", name);
+    if (!pl_problem_is_matrix(problem))
+        return pl_raise(error, PL_EXIT_USAGE, "%s needs a matrix, not a scene or a graph", name);
     int64_t rows = pl_problem_rows(problem);
     int64_t cols = pl_problem_cols(problem);
     bool sparse = problem->kind == PL_SPARSE_MATRIX;

@@ -13,9 +13,7 @@
 /* The variables of each pl_group_id come first. */
 enum { FIRST = PL_GROUPS, SECOND, LENS_INDEX, LENS_KIND, MEASUREMENTS, INFORMATION };
 
-static const double COST_MARGIN = 1e-3;
-
-/* The reference goes on until steps gain far less than that margin. */
+/* The reference goes on until steps gain far less than the margin on the cost. */
 static const double REFERENCE_TOLERANCE = 1e-6;
 
 /* The times to a cost rest on the solver's own figures, so those must be well inside the margin. */
@@ -28,6 +26,7 @@ typedef struct optimize {
     int64_t stop_after; /* steps, or -1 */
     bool has_one_minimum;
     double initial_cost, best_cost;
+    double rounding; /* what the precision alone may add to a cost */
 } optimize;
 
 typedef struct attempt {
@@ -139,6 +138,8 @@ static void consult_reference(pl_task *task, optimize *data)
         minimize_from(&task->problem->graph, data->options.loss, max_steps, &summary);
     data->initial_cost = summary.initial_cost;
     data->best_cost = summary.cost;
+    data->rounding =
+        pl_reference_cost_rounding(&task->problem->graph, summary.initial_cost, task->precision);
     if (status == PL_NOT_FINITE)
         task->expected = status;
     else if (status != PL_OK && task->expected == PL_OK)
@@ -215,14 +216,10 @@ static pl_status solve(pl_run *run)
     return status;
 }
 
-static double rounding_allowance(const pl_task *task)
-{
-    return pl_roundoff(task->precision) * ((const optimize *)task->data)->initial_cost;
-}
-
 static double cost_within(const pl_task *task, double share)
 {
-    return (1 + share) * ((const optimize *)task->data)->best_cost + rounding_allowance(task);
+    const optimize *data = task->data;
+    return (1 + share) * data->best_cost + data->rounding;
 }
 
 /* Fixed variables must not move, and after a failure none may. */
@@ -248,13 +245,12 @@ static void judge_report(const pl_run *run, double cost, pl_verdict *verdict)
     const optimize *data = run->task->data;
     const attempt *state = run->state;
     const pl_summary *summary = &state->summary;
-    double allowance = rounding_allowance(run->task);
     pl_verdict_measure(verdict, "reported_cost", fabs(summary->cost - cost),
-                       REPORTED_MARGIN * cost + allowance, "it reports %.9g for %.9g",
+                       REPORTED_MARGIN * cost + data->rounding, "it reports %.9g for %.9g",
                        summary->cost, cost);
     pl_verdict_measure(verdict, "reported_initial_cost",
                        fabs(summary->initial_cost - data->initial_cost),
-                       REPORTED_MARGIN * data->initial_cost, NULL);
+                       REPORTED_MARGIN * data->initial_cost + data->rounding, NULL);
     if (state->trace.rose)
         pl_verdict_fail(verdict, "it accepted a step that raised the cost");
     if (state->trace.calls != summary->steps + 1 ||
@@ -270,7 +266,7 @@ static void judge_report(const pl_run *run, double cost, pl_verdict *verdict)
 static void judge_cost(const pl_run *run, const pl_graph *result, double cost, pl_verdict *verdict)
 {
     const optimize *data = run->task->data;
-    double limit = cost_within(run->task, COST_MARGIN);
+    double limit = cost_within(run->task, PL_COST_MARGIN);
     if (run->status != PL_OK || data->has_one_minimum || !(cost > limit)) {
         pl_verdict_measure(verdict, "cost", cost, limit, NULL);
         return;
@@ -279,7 +275,7 @@ static void judge_cost(const pl_run *run, const pl_graph *result, double cost, p
     minimize_from(result, data->options.loss, data->options.max_steps, &restarted);
     pl_verdict_measure(verdict, "cost", cost, data->initial_cost, NULL);
     pl_verdict_measure(verdict, "local_cost", cost,
-                       (1 + COST_MARGIN) * restarted.cost + rounding_allowance(run->task),
+                       (1 + PL_COST_MARGIN) * restarted.cost + data->rounding,
                        "against the reference restarted from the answer");
     json_object_set_new(verdict, "note",
                         json_string("a higher local minimum than the reference's"));

@@ -95,8 +95,8 @@ static void declare_arrays(pl_task *task, int64_t inputs, int64_t outputs)
 static bool prepare(pl_task *task, pl_error *error)
 {
     pl_problem *problem = task->problem;
-    if (problem->kind == PL_SCENE)
-        return pl_raise(error, PL_EXIT_USAGE, "%s needs a matrix, not a scene",
+    if (!pl_problem_is_matrix(problem))
+        return pl_raise(error, PL_EXIT_USAGE, "%s needs a matrix, not a scene or a graph",
                         task->operation->name);
     pl_problem_sparsify(problem);
     const pl_sparse *a = &problem->sparse;

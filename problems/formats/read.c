@@ -14,8 +14,7 @@ static const char *const matrix_extensions[] = {".mtx", ".mtx.gz", ".mtx.bz2", "
 
 static bool takes_rhs(const pl_problem *problem)
 {
-    bool is_matrix = problem->kind == PL_DENSE_MATRIX || problem->kind == PL_SPARSE_MATRIX;
-    return is_matrix && !problem->rhs.values;
+    return pl_problem_is_matrix(problem) && !problem->rhs.values;
 }
 
 static bool attach_rhs(pl_problem *problem, pl_problem *rhs, const char *name, pl_error *error)
