@@ -1,4 +1,5 @@
 /* plumbline bench: checks solvers, and times those that pass. */
+#include "harness/driver/known_failures.h"
 #include "harness/driver/summary.h"
 #include "harness/driver/time_table.h"
 #include "harness/driver/timer.h"
@@ -11,7 +12,7 @@ static const char usage[] = "usage: plumbline bench [PROBLEM...] [options]\n\n"
 
 typedef struct bench_options {
     pl_timer_options timer;
-    const char *against;
+    const char *against, *expect;
     double threshold_percent;
 } bench_options;
 
@@ -53,14 +54,30 @@ static pl_exit conclude(pl_campaign *campaign, const pl_record_view *earlier, do
     return code == PL_EXIT_OK ? compared : code;
 }
 
+static void apply_known_failures(const pl_selection *selection, const pl_known_failures *known)
+{
+    for (int64_t g = 0; g < selection->count; g++) {
+        for (int i = 0; i < selection->groups[g].count; i++) {
+            const pl_case *decided = &selection->groups[g].cases[i];
+            if (decided->verdict)
+                pl_known_failures_apply(known, decided->name, decided->verdict);
+        }
+    }
+}
+
 static pl_exit bench(pl_campaign *campaign, const bench_options *options)
 {
     pl_error error;
     pl_record_view *earlier = NULL;
+    pl_known_failures known = {0};
     bool timed =
+        (!options->expect || pl_known_failures_load(&known, options->expect, &error)) &&
         pl_campaign_open(campaign, PL_TO_BENCH, &error) &&
         (!options->against || (earlier = load_earlier(campaign, options->against, &error))) &&
         pl_time_cases(campaign, &options->timer, &error);
+    if (timed)
+        apply_known_failures(&campaign->selection, &known);
+    pl_known_failures_free(&known);
     pl_exit code =
         timed ? conclude(campaign, earlier, options->threshold_percent / 100) : pl_complain(&error);
     pl_view_destroy(earlier);
@@ -75,6 +92,7 @@ int pl_bench_command(int argc, char **argv)
          "compare with this record, or a folder's newest"},
         {"threshold", PL_NUMBER, &options.threshold_percent, "PERCENT",
          "the least change that counts (2)"},
+        {"expect", PL_TEXT, &options.expect, "FILE", "known failures: a name, then a reason"},
         {"budget", PL_NUMBER, &options.timer.budget, "SECONDS",
          "time to spend; every case still gets its least samples"},
         {"processes", PL_INTEGER, &options.timer.processes, "N",

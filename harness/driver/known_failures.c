@@ -59,7 +59,7 @@ static const char *reason_for(const pl_known_failures *known, const char *name)
 void pl_known_failures_apply(const pl_known_failures *known, const char *name, pl_verdict *verdict)
 {
     const char *reason = reason_for(known, name);
-    if (!reason || pl_verdict_is(verdict, "skip"))
+    if (!reason || pl_verdict_is(verdict, "skip") || json_object_get(verdict, "unexpected_pass"))
         return;
     if (!pl_verdict_is(verdict, "pass")) {
         json_object_set_new(verdict, "expected", pl_json_text(reason));

@@ -263,20 +263,27 @@ static void judge_report(const pl_run *run, double cost, pl_verdict *verdict)
                         (long long)limit);
 }
 
+/* Records how far the cost is above the optimum, as a share of that unless it is zero. */
+static void measure_excess(pl_verdict *verdict, const char *name, double cost, double optimum,
+                           double limit)
+{
+    double scale = optimum > 1e-100 ? optimum : 1;
+    pl_verdict_measure(verdict, name, (cost - optimum) / scale, (limit - optimum) / scale, NULL);
+}
+
 static void judge_cost(const pl_run *run, const pl_graph *result, double cost, pl_verdict *verdict)
 {
     const optimize *data = run->task->data;
     double limit = cost_within(run->task, PL_COST_MARGIN);
     if (run->status != PL_OK || data->has_one_minimum || !(cost > limit)) {
-        pl_verdict_measure(verdict, "cost", cost, limit, NULL);
+        measure_excess(verdict, "excess_cost", cost, data->best_cost, limit);
         return;
     }
     pl_summary restarted;
     minimize_from(result, data->options.loss, data->options.max_steps, &restarted);
     pl_verdict_measure(verdict, "cost", cost, data->initial_cost, NULL);
-    pl_verdict_measure(verdict, "local_cost", cost,
-                       (1 + PL_COST_MARGIN) * restarted.cost + data->rounding,
-                       "against the reference restarted from the answer");
+    measure_excess(verdict, "local_excess_cost", cost, restarted.cost,
+                   (1 + PL_COST_MARGIN) * restarted.cost + data->rounding);
     json_object_set_new(verdict, "note",
                         json_string("a higher local minimum than the reference's"));
 }

@@ -58,6 +58,11 @@ expect_text stdout "failed as expected 1: the last row is off"
 expect_json run.json '.checks[1] | .status == "fail" and .expected == "the last row is off"'
 expect_exit 1 rogue none --expect known.txt
 expect_text stdout "passes, but --expect lists it"
+timing=(bench --device cpu --plugin "it's rogue.so" --solver rogue --suite three.txt --expect known.txt)
+expect_exit 0 plumbline "${timing[@]}" --set fault=wrong --out run.json
+expect_json run.json '.checks[1].expected == "the last row is off" and (.benchmarks | length) == 2'
+expect_exit 1 plumbline "${timing[@]}" --set fault=none
+expect_text stdout "passes, but --expect lists it"
 echo 'cholesky/rogue/f64/spd,n=99  another size' >known.txt
 expect_exit 1 rogue wrong --expect known.txt
 printf '\ncholesky/rogue/f64/spd,n=100\n' >known.txt
