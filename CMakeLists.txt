@@ -1,5 +1,6 @@
 cmake_minimum_required(VERSION 3.22)
-project(Plumbline VERSION 0.1.0 LANGUAGES C)
+project(Plumbline VERSION 0.1.0 LANGUAGES C
+  DESCRIPTION "GPU least-squares solvers, checked and timed")
 
 include(CheckLanguage)
 check_language(CUDA)
@@ -19,6 +20,7 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 include(cmake/Compilers.cmake)
 
 add_subdirectory(solvers)
+include(cmake/Library.cmake)
 
 if(PLUMBLINE_HARNESS)
   enable_language(CXX)
@@ -29,4 +31,8 @@ if(PLUMBLINE_HARNESS)
   endforeach()
   enable_testing()
   add_subdirectory(tests)
+endif()
+
+if(PROJECT_IS_TOP_LEVEL)
+  include(cmake/Install.cmake)
 endif()

@@ -1,5 +1,12 @@
 find_package(PkgConfig REQUIRED)
-pkg_check_modules(Lapack REQUIRED IMPORTED_TARGET GLOBAL lapacke openblas)
+# OpenBLAS has LAPACKE inside it, unless a distribution such as Debian has split that off.
+pkg_check_modules(OpenBlas REQUIRED openblas)
+include(CheckLibraryExists)
+check_library_exists("${OpenBlas_LINK_LIBRARIES}" LAPACKE_dpotrf "" OpenBlas_HAS_LAPACKE)
+if(NOT OpenBlas_HAS_LAPACKE)
+  set(lapacke lapacke)
+endif()
+pkg_check_modules(Lapack REQUIRED IMPORTED_TARGET GLOBAL ${lapacke} openblas)
 find_package(OpenMP REQUIRED COMPONENTS C)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS api/*.c blocks/*.c shared/*.c cpu/*.c device/host.c)
@@ -11,7 +18,6 @@ else()
 endif()
 
 add_library(plumbline STATIC ${sources})
-add_library(Plumbline::plumbline ALIAS plumbline)
 target_include_directories(plumbline
   PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
   PRIVATE ${PROJECT_SOURCE_DIR})

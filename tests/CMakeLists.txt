@@ -27,5 +27,6 @@ foreach(script ${scripts})
   set_tests_properties(cli/${name} PROPERTIES
     SKIP_RETURN_CODE 77 ENVIRONMENT PLUMBLINE=${PROJECT_BINARY_DIR}/plumbline)
 endforeach()
+set_tests_properties(cli/test_install PROPERTIES RUN_SERIAL ON) # CPack may relink the program
 
 add_subdirectory(faults)
