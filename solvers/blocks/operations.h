@@ -36,6 +36,11 @@ const pl_hessian *pl_blocks_schur_hessian(const void *self);
             pl_blocks_schur_apply, pl_engine_wait, pl_blocks_schur_destroy                         \
     }
 
+/* A solver's optimize, for every model but BAL's. */
+pl_status pl_blocks_optimize(pl_context *context, const pl_machine *machine,
+                             const pl_nonlinear *problem, const pl_optimize_options *options,
+                             pl_summary *summary);
+
 /* What pcg runs on. */
 typedef struct pl_pcg_parts {
     const pl_machine *machine;

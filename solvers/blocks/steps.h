@@ -14,6 +14,7 @@
 #include "solvers/blocks/engine_steps.h"
 #include "solvers/blocks/hessian_steps.h"
 #include "solvers/blocks/iteration_steps.h"
+#include "solvers/blocks/model_steps.h"
 
 #define PL_EACH_STEPS(X)                                                                           \
     X(check_offsets, pl_offsets_check)                                                             \
@@ -49,6 +50,11 @@
     X(solve_pivots, pl_pivot_solve)                                                                \
     X(invert_diagonal, pl_jacobi_update)                                                           \
     X(apply_jacobi, pl_jacobi_product)                                                             \
+    X(lay_out_variables, pl_graph_layout)                                                          \
+    X(lay_out_factors, pl_graph_layout)                                                            \
+    X(evaluate_factors, pl_graph_evaluation)                                                       \
+    X(move_variables, pl_graph_move)                                                               \
+    X(sum_partly, pl_graph_totals)                                                                 \
     X(find_scale, pl_balancing)                                                                    \
     X(apply_scale, pl_balancing)
 

@@ -1,4 +1,5 @@
 /* Levenberg-Marquardt for BAL scenes on the CPU, over this solver's Schur step. */
+#include "solvers/blocks/operations.h"
 #include "solvers/cpu/cpu.h"
 #include "solvers/cpu/scene_system.h"
 #include "solvers/shared/camera.h"
@@ -162,7 +163,7 @@ pl_status pl_cpu_optimize(pl_context *context, const pl_nonlinear *problem,
                           const pl_optimize_options *options, pl_summary *summary)
 {
     if (problem->model != PL_BAL_SCENE)
-        return pl_fail(context, PL_UNSUPPORTED, "solver 'cpu' optimises only BAL scenes");
+        return pl_blocks_optimize(context, &pl_host_machine, problem, options, summary);
     search self = {.problem = problem, .workspace = {.context = context}};
     pl_status status = create(&self, context, options->loss);
     pl_lm_backend backend = {&self, start, try_step, accept, finish};

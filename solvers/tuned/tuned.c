@@ -1,4 +1,5 @@
 /* `tuned` is our own kernels, and NVIDIA's libraries wherever they win. */
+#include "solvers/blocks/operations.h"
 #include "solvers/gpu/runtime.h"
 #include "solvers/tuned/operations.h"
 
@@ -8,7 +9,7 @@ static pl_status optimize(pl_context *context, const pl_nonlinear *problem,
                           const pl_optimize_options *options, pl_summary *summary)
 {
     if (problem->model != PL_BAL_SCENE)
-        return pl_fail(context, PL_UNSUPPORTED, "solver 'tuned' optimises only BAL scenes");
+        return pl_blocks_optimize(context, &pl_gpu_machine, problem, options, summary);
     return pl_tuned_optimize_bal(context, problem, options, summary);
 }
 
