@@ -38,8 +38,9 @@ typedef struct pl_pcg_scalars {
 /* Zero it, lay it out, then fill in the first three members, which must not change after that. */
 typedef struct pl_gpu_pcg {
     pl_gpu_operator matrix;
-    pl_block_jacobi jacobi;         /* always gives the norm of the residual */
-    pl_gpu_operator preconditioner; /* for PL_PRECONDITION_AUTO; block-Jacobi if it has no apply */
+    pl_block_jacobi jacobi; /* always gives the norm of the residual */
+    /* Optional, for PL_PRECONDITION_AUTO. Its out arrives holding block-Jacobi's result. */
+    pl_gpu_operator preconditioner;
 
     int64_t size;
     double *solution;

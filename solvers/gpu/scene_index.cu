@@ -1,4 +1,4 @@
-/* Builds a scene's index on the device, with three stable sorts. */
+/* Builds a scene's index on the device, with four stable sorts. */
 #include "solvers/gpu/scene_index.cuh"
 
 #include "solvers/gpu/sort.h"
@@ -171,15 +171,26 @@ static pl_status renumber_points(pl_context *context, const pl_scene_pattern *pa
                           work.rank);
 }
 
+static __global__ void key_views(pl_scene_pattern pattern, const int32_t *observations,
+                                 const int32_t *rank, int32_t *keys)
+{
+    int64_t i = pl_thread_index();
+    if (i < pattern.observations)
+        keys[i] = rank[pattern.point_index[observations[i]]];
+}
+
 /* Leaves the point of each position in work.sorted_keys. */
 static pl_status group_by_point(pl_context *context, const pl_scene_pattern *pattern,
                                 const builder &work)
 {
     const pl_scene_index &index = *work.index;
     int32_t count = index.observations;
+    int32_t *in_camera_order = index.by_camera.observation; /* not yet in use */
+    PL_GPU_TRY(pl_sort_pairs(context, work.scratch, count, index.cameras, pattern->camera_index,
+                             work.sequence, work.sorted_keys, in_camera_order));
     PL_GPU_TRY(
-        pl_launch_each(context, gather, count, count, work.rank, pattern->point_index, work.keys));
-    PL_GPU_TRY(pl_sort_pairs(context, work.scratch, count, index.points, work.keys, work.sequence,
+        pl_launch_each(context, key_views, count, *pattern, in_camera_order, work.rank, work.keys));
+    PL_GPU_TRY(pl_sort_pairs(context, work.scratch, count, index.points, work.keys, in_camera_order,
                              work.sorted_keys, index.by_point.observation));
     PL_GPU_TRY(
         pl_find_starts(context, count, index.points, work.sorted_keys, index.by_point.start));

@@ -32,7 +32,7 @@ struct pl_scene_index {
     int32_t cameras, points, observations;
     int32_t *callers_point; /* the caller's number for each of our points */
 
-    pl_grouping by_point;
+    pl_grouping by_point; /* cameras ascend within a point */
     pl_track_class classes[PL_TRACK_CLASSES];
     int64_t point_threads;
 
@@ -96,6 +96,18 @@ __device__ __forceinline__ int64_t pl_warp_index()
 __device__ __forceinline__ int pl_lane()
 {
     return threadIdx.x % PL_WARP;
+}
+
+/* Adds up each value over the warp, all of which calls it. */
+template <int count>
+__device__ __forceinline__ void pl_store_warp_sums(const double (&values)[count], double *out)
+{
+#pragma unroll
+    for (int i = 0; i < count; i++) {
+        double sum = pl_warp_sum(values[i]);
+        if (pl_lane() == 0)
+            out[i] = sum;
+    }
 }
 
 /* For a launch of a warp for each chunk. */

@@ -198,17 +198,6 @@ static __device__ void add_view(const double *frame, const pl_point_state &point
     }
 }
 
-template <int count>
-static __device__ void store_warp_sums(const double (&values)[count], double *out)
-{
-#pragma unroll
-    for (int i = 0; i < count; i++) {
-        double sum = pl_warp_sum(values[i]);
-        if (pl_lane() == 0)
-            out[i] = sum;
-    }
-}
-
 /* A warp owns a chunk. The sums fill its registers, so the frame stays in shared memory. */
 static __global__ void __launch_bounds__(SMALL_BLOCK) sum_chunks(pl_schur_system system)
 {
@@ -232,9 +221,9 @@ static __global__ void __launch_bounds__(SMALL_BLOCK) sum_chunks(pl_schur_system
         add_view(frame, point, factor, merged, sums);
     }
     pl_camera_sums &out = system.chunk_sums[pl_warp_index()];
-    store_warp_sums(sums.block, out.block);
-    store_warp_sums(sums.diagonal, out.diagonal);
-    store_warp_sums(sums.rhs, out.rhs);
+    pl_store_warp_sums(sums.block, out.block);
+    pl_store_warp_sums(sums.diagonal, out.diagonal);
+    pl_store_warp_sums(sums.rhs, out.rhs);
 }
 
 /* The first nine lanes all factorise the block; each then solves for one column of the inverse. */

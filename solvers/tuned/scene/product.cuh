@@ -1,6 +1,6 @@
 /* The product with a scene's Schur complement, with no Jacobian in memory. */
-#ifndef PL_SOLVERS_TUNED_SCHUR_PRODUCT_CUH
-#define PL_SOLVERS_TUNED_SCHUR_PRODUCT_CUH
+#ifndef PL_SOLVERS_TUNED_SCENE_PRODUCT_CUH
+#define PL_SOLVERS_TUNED_SCENE_PRODUCT_CUH
 
 #include "solvers/gpu/schur_system.cuh"
 

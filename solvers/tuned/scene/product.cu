@@ -4,7 +4,7 @@
  * its axis n, and J'J does not see how the image is turned about it. So the image is taken as the
  * plane normal to n, in world coordinates: a point at d from the centre appears at g(|p|^2) p, with
  * p = n - d / (n.d), and no rotation matrix is needed. */
-#include "solvers/tuned/schur_product.cuh"
+#include "solvers/tuned/scene/product.cuh"
 
 constexpr int CHUNK_BLOCK = 128;
 
@@ -175,12 +175,7 @@ static __global__ void __launch_bounds__(CHUNK_BLOCK)
         double weight = pl_weight_at(system.camera_weights, k);
         add_pull(pull_of(camera, point.position, point.motion, weight), sums);
     }
-#pragma unroll
-    for (int i = 0; i < PL_CAMERA_SIZE; i++) {
-        double sum = pl_warp_sum(sums[i]);
-        if (pl_lane() == 0)
-            product.chunk_forces[pl_warp_index() * PL_CAMERA_SIZE + i] = sum;
-    }
+    pl_store_warp_sums(sums, product.chunk_forces + pl_warp_index() * PL_CAMERA_SIZE);
 }
 
 /* The transpose of what move_cameras does to x. */

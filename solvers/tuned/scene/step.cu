@@ -1,14 +1,22 @@
 /* The tuned Schur step: dense Cholesky for few cameras, else PCG with no stored Jacobian. */
-#include "solvers/tuned/schur.cuh"
+#include "solvers/tuned/scene/step.cuh"
 
 #include "solvers/tuned/operations.h"
 
 /* Up to here, a factorisation costs less than the few dozen iterations of even a loose solve. */
 constexpr int MOST_DIRECT_CAMERAS = 320;
 
+/* Block-Jacobi alone reaches this in a handful of iterations. */
+constexpr double BRIEF_TOLERANCE = 1e-2;
+
 static bool suits_direct(const pl_scene_index &index)
 {
     return index.cameras > 0 && index.cameras <= MOST_DIRECT_CAMERAS;
+}
+
+static bool suits_coarse(const pl_scene_index &index)
+{
+    return index.cameras > MOST_DIRECT_CAMERAS;
 }
 
 static void lay_out(void *self, pl_layout *layout)
@@ -16,6 +24,8 @@ static void lay_out(void *self, pl_layout *layout)
     pl_tuned_step *tuned = static_cast<pl_tuned_step *>(self);
     const pl_scene_index &index = tuned->step.system.index;
     pl_schur_product_lay_out(&tuned->product, index, layout);
+    if (suits_coarse(index))
+        pl_coarse_lay_out(&tuned->coarse, index, layout);
     if (!suits_direct(index))
         return;
     pl_schur_complement_lay_out(&tuned->complement, index, layout);
@@ -40,12 +50,12 @@ pl_schur_method pl_tuned_step_method()
     return {lay_out, multiply, move_points};
 }
 
-pl_status pl_tuned_step_build(pl_tuned_step *tuned)
+static pl_status mark_once(pl_tuned_step *tuned, const pl_overlap &overlap)
 {
-    const pl_scene_index &index = tuned->step.system.index;
-    if (!suits_direct(index))
-        return PL_OK;
-    return pl_schur_complement_index(tuned->step.context, tuned->complement, index);
+    if (!tuned->marked)
+        PL_GPU_TRY(pl_overlap_mark(tuned->step.context, overlap, tuned->step.system.index));
+    tuned->marked = true;
+    return PL_OK;
 }
 
 static __global__ void note_direct_outcome(const unsigned *failure, pl_pcg_scalars *scalars)
@@ -56,13 +66,12 @@ static __global__ void note_direct_outcome(const unsigned *failure, pl_pcg_scala
     scalars->progress.status = *failure == PL_FACTOR_SOUND ? PL_OK : status;
 }
 
-pl_status pl_tuned_step_solve(pl_tuned_step *tuned, const pl_pcg_options *options)
+static pl_status solve_directly(pl_tuned_step *tuned)
 {
     pl_schur_step &step = tuned->step;
     pl_context *context = step.context;
-    if (!suits_direct(step.system.index) || options->preconditioner != PL_PRECONDITION_AUTO)
-        return pl_gpu_pcg_solve(context, &step.pcg, options, step.system.rhs);
     const pl_schur_complement &s = tuned->complement;
+    PL_GPU_TRY(mark_once(tuned, s.overlap));
     PL_GPU_TRY(pl_schur_complement_form(context, s, step.system));
     PL_GPU_TRY(pl_factor_compute(context, &tuned->factor, PL_F64, s.matrix, s.stride, nullptr));
     PL_GPU_TRY(pl_factor_solve(context, &tuned->factor, PL_F64, 1, step.system.rhs, s.size,
@@ -70,17 +79,40 @@ pl_status pl_tuned_step_solve(pl_tuned_step *tuned, const pl_pcg_options *option
     return pl_launch(context, note_direct_outcome, {1, 1}, tuned->factor.failure, step.pcg.scalars);
 }
 
+static pl_status correct(void *self, const double *residual, double *out)
+{
+    pl_tuned_step *tuned = static_cast<pl_tuned_step *>(self);
+    return pl_coarse_correct(tuned->step.context, tuned->coarse, tuned->step.system.index, residual,
+                             out);
+}
+
+pl_status pl_tuned_step_solve(pl_tuned_step *tuned, const pl_pcg_options *options, bool brief)
+{
+    pl_schur_step &step = tuned->step;
+    bool is_free = options->preconditioner == PL_PRECONDITION_AUTO;
+    if (is_free && suits_direct(step.system.index))
+        return solve_directly(tuned);
+    pl_pcg_options chosen = *options;
+    if (is_free && !brief && suits_coarse(step.system.index)) {
+        PL_GPU_TRY(mark_once(tuned, tuned->coarse.overlap));
+        PL_GPU_TRY(pl_coarse_prepare(step.context, tuned->coarse, step.system));
+        step.pcg.preconditioner = {correct, tuned};
+    } else {
+        chosen.preconditioner = PL_PRECONDITION_BLOCK_JACOBI;
+    }
+    return pl_gpu_pcg_solve(step.context, &step.pcg, &chosen, step.system.rhs);
+}
+
 static pl_status create(pl_context *context, const pl_scene_pattern *pattern, void **self)
 {
-    PL_GPU_TRY(pl_schur_step_create(context, pattern, pl_tuned_step_method(), sizeof(pl_tuned_step),
-                                    self));
-    return pl_tuned_step_build(static_cast<pl_tuned_step *>(*self));
+    return pl_schur_step_create(context, pattern, pl_tuned_step_method(), sizeof(pl_tuned_step),
+                                self);
 }
 
 static pl_status solve(void *self, const pl_pcg_options *options, void *out)
 {
     pl_tuned_step *tuned = static_cast<pl_tuned_step *>(self);
-    PL_GPU_TRY(pl_tuned_step_solve(tuned, options));
+    PL_GPU_TRY(pl_tuned_step_solve(tuned, options, options->tolerance >= BRIEF_TOLERANCE));
     return pl_schur_step_finish(&tuned->step, out);
 }
 

@@ -4,18 +4,21 @@
  * values are still on their way to the device. */
 #include "solvers/gpu/transfer.h"
 #include "solvers/tuned/operations.h"
-#include "solvers/tuned/scene_trial.cuh"
-#include "solvers/tuned/schur.cuh"
+#include "solvers/tuned/scene/step.cuh"
+#include "solvers/tuned/scene/trial.cuh"
 
 #include <iterator>
 #include <utility>
+
+constexpr int BRIEF_ITERATIONS = 15;
 
 struct adjustment {
     const pl_nonlinear *problem;
     pl_tuned_step tuned;
     pl_scene_trial trial;
     pl_scene_variables current, moved;
-    bool loaded; /* the system holds the current variables */
+    bool loaded;    /* the system holds the current variables */
+    bool laborious; /* a solve was not brief; later ones, with less damping, will not be either */
 
     int32_t *indices; /* the cameras', then the points' */
     void *pixels;
@@ -74,7 +77,7 @@ static pl_status upload_and_index(pl_context *context, pl_scene_pattern pattern,
     pattern.camera_index = work->indices;
     pattern.point_index = work->indices + problem->factors;
     PL_GPU_TRY(pl_schur_step_build(&work->tuned.step, &pattern));
-    PL_GPU_TRY(pl_tuned_step_build(&work->tuned));
+
     return pl_transfer_await(work->transfer, count);
 }
 
@@ -96,9 +99,11 @@ static pl_status try_step(void *self, pl_damping damping, const pl_pcg_options *
     if (!std::exchange(work->loaded, true))
         PL_GPU_TRY(pl_schur_system_load(step.context, &step.system, &values));
     PL_GPU_TRY(pl_schur_system_eliminate(step.context, &step.system, damping));
-    PL_GPU_TRY(pl_tuned_step_solve(&work->tuned, options));
+    PL_GPU_TRY(pl_tuned_step_solve(&work->tuned, options, !work->laborious));
     PL_GPU_TRY(step.method.move_points(&step, step.pcg.solution));
-    return pl_scene_trial_evaluate(step, work->trial, work->current, work->moved, trial);
+    PL_GPU_TRY(pl_scene_trial_evaluate(step, work->trial, work->current, work->moved, trial));
+    work->laborious |= trial->iterations > BRIEF_ITERATIONS;
+    return PL_OK;
 }
 
 static void accept(void *self)

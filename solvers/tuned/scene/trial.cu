@@ -2,7 +2,7 @@
  *
  * Twice the predicted gain is step' (lambda D step - g). With the points eliminated, -step' g is
  * x'b plus each point's g' V^-1 g, so the cameras' own gradient is not needed. */
-#include "solvers/tuned/scene_trial.cuh"
+#include "solvers/tuned/scene/trial.cuh"
 
 constexpr int SUM_BLOCK = 1024;
 

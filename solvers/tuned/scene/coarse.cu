@@ -1,0 +1,135 @@
+/* The basis of the coarse correction, and its use. The coarse matrix is inverted outright: a
+ * product with the inverse takes a few microseconds, and two triangular solves take dozens. */
+#include "solvers/tuned/scene/coarse.cuh"
+
+#include <algorithm>
+
+/* Smaller groups save few iterations more, and the matrix costs the square of their number. */
+constexpr int SMALLEST_GROUP = 24;
+constexpr int MOST_GROUPS = 48;
+
+void pl_coarse_lay_out(pl_coarse *coarse, const pl_scene_index &index, pl_layout *layout)
+{
+    int group_size = std::max(SMALLEST_GROUP, (int)pl_ceil_div(index.cameras, MOST_GROUPS));
+    pl_overlap &overlap = coarse->overlap;
+    pl_overlap_lay_out(&overlap, index, group_size, layout);
+    int size = coarse->size = overlap.groups * PL_MODES;
+    coarse->origins = pl_take<double>(layout, overlap.groups * 3);
+    coarse->basis = pl_take<double>(layout, (int64_t)index.cameras * PL_CAMERA_SIZE * PL_MODES);
+    coarse->slice_blocks =
+        pl_take<double>(layout, pl_overlap_pairs(overlap) * overlap.slices * PL_MODES * PL_MODES);
+    coarse->matrix = pl_take<double>(layout, size * size);
+    coarse->inverse = pl_take<double>(layout, size * size);
+    coarse->restricted = pl_take<double>(layout, size);
+    pl_factor_lay_out(&coarse->factor, size, size, layout);
+}
+
+static __device__ void find_centre(const pl_frame &frame, double centre[3])
+{
+    pl_rotate_back(frame.values + PL_FRAME_ROTATION, frame.values + PL_FRAME_TRANSLATION, centre);
+#pragma unroll
+    for (int i = 0; i < 3; i++)
+        centre[i] = -centre[i];
+}
+
+/* Solves T' d = turn, by Cramer's rule. */
+static __device__ void to_angle_axis(const double tangent[9], const double turn[3], double d[3])
+{
+#pragma unroll
+    for (int i = 0; i < 3; i++) {
+        double normal[3];
+        pl_cross(tangent + 3 * ((i + 1) % 3), tangent + 3 * ((i + 2) % 3), normal);
+        d[i] = pl_dot3(normal, turn) / pl_dot3(normal, tangent + 3 * i);
+    }
+}
+
+/* A thread owns one mode of one camera: the change of parameters by which the camera sees the
+ * points move by turn x (X - origin) + shift + grow (X - origin). */
+static __global__ void make_basis(pl_coarse coarse, pl_schur_system system)
+{
+    int64_t camera = pl_thread_index() / PL_MODES;
+    int mode = threadIdx.x % PL_MODES;
+    if (camera >= system.index.cameras)
+        return;
+    int64_t group = camera / coarse.overlap.group_size;
+    int64_t leader = group * coarse.overlap.group_size;
+    pl_frame frame = system.frames[camera];
+    double origin[3], centre[3], turn[3], shift[3], change[PL_CAMERA_SIZE] = {};
+    find_centre(system.frames[leader], origin);
+    find_centre(frame, centre);
+#pragma unroll
+    for (int i = 0; i < 3; i++)
+        turn[i] = mode == PL_MODE_TURN + i;
+    pl_cross(origin, turn, shift);
+#pragma unroll
+    for (int i = 0; i < 3; i++) {
+        shift[i] += mode == PL_MODE_GROW ? centre[i] - origin[i] : mode == PL_MODE_SHIFT + i;
+        if (camera == leader && mode == 0)
+            coarse.origins[3 * group + i] = origin[i];
+    }
+    to_angle_axis(frame.values + PL_FRAME_TANGENT, turn, change);
+    pl_rotate(frame.values + PL_FRAME_ROTATION, shift, change + 3);
+    change[6] = mode == PL_MODE_ZOOM ? frame.values[PL_FRAME_LENS] : 0;
+    bool fixed = pl_is_fixed(system.fixed_cameras, camera);
+#pragma unroll
+    for (int i = 0; i < PL_CAMERA_SIZE; i++)
+        coarse.basis[(camera * PL_CAMERA_SIZE + i) * PL_MODES + mode] = fixed ? 0 : change[i];
+}
+
+pl_status pl_coarse_prepare(pl_context *context, const pl_coarse &coarse,
+                            const pl_schur_system &system)
+{
+    int size = coarse.size;
+    PL_GPU_TRY(pl_launch_each(context, make_basis, (int64_t)system.index.cameras * PL_MODES, coarse,
+                              system));
+    PL_GPU_TRY(pl_coarse_form(context, coarse, system));
+    PL_GPU_TRY(pl_factor_compute(context, &coarse.factor, PL_F64, coarse.matrix, size, nullptr));
+    return pl_factor_solve(context, &coarse.factor, PL_F64, size, coarse.inverse, size,
+                           coarse.inverse, size, nullptr);
+}
+
+/* In both kernels a block owns a group, and a warp one of its modes. */
+static __global__ void restrict_residual(pl_coarse coarse, int32_t cameras, const double *residual)
+{
+    int mode = threadIdx.x / PL_WARP;
+    int2 rows = pl_group_rows(coarse, cameras, blockIdx.x);
+    double sum = 0;
+#pragma unroll 8
+    for (int64_t row = rows.x + pl_lane(); row < rows.y; row += PL_WARP)
+        sum += coarse.basis[row * PL_MODES + mode] * residual[row];
+    sum = pl_warp_sum(sum);
+    if (pl_lane() == 0)
+        coarse.restricted[blockIdx.x * PL_MODES + mode] = sum;
+}
+
+static __global__ void add_correction(pl_coarse coarse, int32_t cameras, double *out)
+{
+    __shared__ double amounts[PL_MODES];
+    bool sound = *coarse.factor.failure == PL_FACTOR_SOUND;
+    int mode = threadIdx.x / PL_WARP;
+    const double *column = coarse.inverse + (blockIdx.x * PL_MODES + mode) * coarse.size;
+    double sum = 0;
+#pragma unroll 12
+    for (int i = pl_lane(); i < coarse.size; i += PL_WARP)
+        sum += column[i] * coarse.restricted[i];
+    sum = pl_warp_sum(sum);
+    if (pl_lane() == 0)
+        amounts[mode] = sum;
+    __syncthreads();
+    int2 rows = pl_group_rows(coarse, cameras, blockIdx.x);
+    for (int64_t row = rows.x + threadIdx.x; sound && row < rows.y; row += blockDim.x) {
+        double value = out[row];
+#pragma unroll
+        for (int i = 0; i < PL_MODES; i++)
+            value += coarse.basis[row * PL_MODES + i] * amounts[i];
+        out[row] = value;
+    }
+}
+
+pl_status pl_coarse_correct(pl_context *context, const pl_coarse &coarse,
+                            const pl_scene_index &index, const double *residual, double *out)
+{
+    pl_grid grid = {coarse.overlap.groups, PL_MODES * PL_WARP};
+    PL_GPU_TRY(pl_launch(context, restrict_residual, grid, coarse, index.cameras, residual));
+    return pl_launch(context, add_correction, grid, coarse, index.cameras, out);
+}

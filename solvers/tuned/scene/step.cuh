@@ -1,0 +1,27 @@
+/* The tuned solve of a scene's reduced system, for the Schur step and for bundle adjustment. */
+#ifndef PL_SOLVERS_TUNED_SCENE_STEP_CUH
+#define PL_SOLVERS_TUNED_SCENE_STEP_CUH
+
+#include "solvers/gpu/schur_step.cuh"
+#include "solvers/tuned/cholesky/cholesky.h"
+#include "solvers/tuned/scene/coarse.cuh"
+#include "solvers/tuned/scene/complement.cuh"
+#include "solvers/tuned/scene/product.cuh"
+
+struct pl_tuned_step {
+    pl_schur_step step;
+    pl_schur_product product;
+    pl_schur_complement complement; /* these two for scenes with few cameras */
+    pl_factor factor;
+    pl_coarse coarse; /* this for the others */
+    bool marked;      /* the overlap of whichever is used */
+};
+
+pl_schur_method pl_tuned_step_method();
+
+/* Leaves the cameras' step in step.pcg.solution, and the outcome in step.pcg.scalars. The coarse
+ * correction costs several iterations to prepare, so a solve that is expected to be brief goes
+ * without. */
+pl_status pl_tuned_step_solve(pl_tuned_step *tuned, const pl_pcg_options *options, bool brief);
+
+#endif
