@@ -9,3 +9,6 @@ expect_text stdout "PASS tuned:"
 expect_text stdout "PASS vendor:"
 expect_exit 0 plumbline bench --suite smoke --out run.json
 expect_json run.json '.context.device.kind == "cuda" and (.benchmarks | length > 0)'
+
+expect_exit 0 plumbline check --plugin "$(dirname "$PLUMBLINE")/plugins/warp.so" --solver warp
+expect_text stdout "unsupported: only CSR"
