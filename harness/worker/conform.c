@@ -9,7 +9,8 @@
 
 const pl_parameter pl_trial_parameters[] = {
     {"before", "values|ones|failure|early-solve|failed-solve|sizes", 0, 0, false,
-     "first a run on scaled values, ones or NaN; a solve without values or factors; or half the size"},
+     "first a run on scaled values, ones or NaN; a solve without values or factors; or half the "
+     "size"},
     {"offset", NULL, 0, 63, true, "elements by which every array misses a 256-byte boundary"},
     {"stream", "idle|busy", 0, 0, false, "whether earlier work still holds the stream"},
     {"threads", NULL, 1, 2, true, "with 2, another context of the solver runs at the same time"},
@@ -67,6 +68,16 @@ static void solve_again(pl_trial *trial)
     pl_trial_wait(trial, pl_trial_step(trial, "solve", trial->run.task->operation->solve));
 }
 
+/* What a solve leaves behind shows only if the next one has other inputs. */
+static void solve_other_inputs(pl_trial *trial)
+{
+    if (!pl_spec_is(&trial->run.task->spec, "before", "values"))
+        return;
+    pl_trial_scale(trial, PL_INPUT, -PL_OTHER_NUMBERS);
+    solve_again(trial);
+    pl_trial_scale(trial, PL_INPUT, 1);
+}
+
 /* Only a run that left an answer has bits to repeat. */
 static void read_outputs(pl_trial *trial, void *images[PL_MAX_ARRAYS])
 {
@@ -113,6 +124,7 @@ static void exercise(pl_trial *trial, int64_t runs, pl_verdict *verdict)
     pl_status first_status = trial->run.status;
     if (runs > 1 && !is_one_call && first_status == PL_OK && pl_verdict_is(verdict, "pass")) {
         pl_companion_await(companion);
+        solve_other_inputs(trial);
         solve_again(trial);
         judge_repeat(trial, first_status, first, verdict);
     }

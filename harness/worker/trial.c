@@ -43,15 +43,21 @@ void *pl_trial_read(pl_trial *trial, int array)
     return image;
 }
 
-void pl_trial_scale_inputs(pl_trial *trial, double factor)
+void pl_trial_scale(pl_trial *trial, pl_role role, double factor)
 {
     const pl_task *task = trial->run.task;
     for (int i = 0; i < PL_MAX_ARRAYS; i++)
-        if (task->arrays[i].role == PL_VALUES || task->arrays[i].role == PL_INPUT) {
+        if (task->arrays[i].role == role) {
             void *image = pl_image_create(&task->arrays[i], task->precision, factor);
             pl_trial_write(trial, i, image);
             free(image);
         }
+}
+
+void pl_trial_scale_inputs(pl_trial *trial, double factor)
+{
+    pl_trial_scale(trial, PL_VALUES, factor);
+    pl_trial_scale(trial, PL_INPUT, factor);
 }
 
 void pl_trial_write_ones(pl_trial *trial)

@@ -34,6 +34,9 @@ void *pl_trial_read(pl_trial *trial, int array);
 #define PL_OTHER_NUMBERS 0.1875
 void pl_trial_scale_inputs(pl_trial *trial, double factor);
 
+/* The same for one of those two roles. */
+void pl_trial_scale(pl_trial *trial, pl_role role, double factor);
+
 /* Writes the easiest values there are: an identity matrix, or a vector of ones. */
 void pl_trial_write_ones(pl_trial *trial);
 
