@@ -102,7 +102,7 @@ typedef struct pl_operation {
 } pl_operation;
 
 extern const pl_operation pl_cholesky_operation, pl_qr_operation, pl_spmv_operation,
-    pl_spmv_t_operation, pl_schur_operation, pl_optimize_operation;
+    pl_spmv_t_operation, pl_normal_operation, pl_schur_operation, pl_optimize_operation;
 
 /* Ended by NULL. */
 extern const pl_operation *const pl_operations[];

@@ -4,6 +4,7 @@
 #include "common/memory.h"
 
 #include <omp.h>
+#include <stdlib.h>
 
 static void add_term(pl_sum *sum, double a, double x)
 {
@@ -63,6 +64,42 @@ pl_sum *pl_exact_product(const pl_sparse *a, bool transposed, const double *x, c
                 add_rows(a, x, row, sums);
         }
     }
+    return sums;
+}
+
+static void add_inner_sums(const pl_sparse *a, const pl_sum *inner, double smallest, pl_sum *sums,
+                           int64_t *longest_row)
+{
+    const double *value = a->values;
+    for (int64_t row = 0; row < a->block_rows; row++)
+        for (int64_t k = a->row_start[row]; k < a->row_start[row + 1]; k++)
+            for (int64_t i = 0; i < a->block_height; i++)
+                for (int64_t j = 0; j < a->block_width; j++, value++) {
+                    const pl_sum *from = &inner[row * a->block_height + i];
+                    int64_t column = (int64_t)a->column[k] * a->block_width + j;
+                    sums[column].value += *value * from->value;
+                    sums[column].magnitude +=
+                        fabs(*value) * (from->magnitude + (double)from->terms * smallest);
+                    sums[column].terms++;
+                    if (from->terms > longest_row[column])
+                        longest_row[column] = from->terms;
+                }
+}
+
+pl_sum *pl_exact_normal_product(const pl_sparse *a, const double *x, const double *y,
+                                pl_precision precision)
+{
+    int64_t count = pl_sparse_cols(a);
+    pl_sum *inner = pl_exact_product(a, false, x, NULL);
+    pl_sum *sums = PL_NEW(pl_sum, count);
+    int64_t *longest_row = PL_NEW(int64_t, count);
+    for (int64_t i = 0; y && i < count; i++)
+        sums[i] = (pl_sum){y[i], fabs(y[i]), 0};
+    add_inner_sums(a, inner, precision == PL_F64 ? DBL_MIN : FLT_MIN, sums, longest_row);
+    for (int64_t i = 0; i < count; i++)
+        sums[i].terms += longest_row[i];
+    free(longest_row);
+    free(inner);
     return sums;
 }
 

@@ -5,6 +5,12 @@
 #include "common/data.h"
 #include "reference/numbers.h"
 
+typedef enum pl_product_kind {
+    PL_PLAIN_PRODUCT,      /* A x */
+    PL_TRANSPOSED_PRODUCT, /* A' x */
+    PL_NORMAL_PRODUCT,     /* A' A x */
+} pl_product_kind;
+
 /* One entry of a product, with what bounds its rounding error. */
 typedef struct pl_sum {
     pl_extended value;
@@ -14,6 +20,11 @@ typedef struct pl_sum {
 
 /* y + A x, or y + A' x, as a new array. A NULL y is zero. */
 pl_sum *pl_exact_product(const pl_sparse *a, bool transposed, const double *x, const double *y);
+
+/* y + A' A x likewise. An entry's terms are those of its column and of the longest row that this
+ * meets, and its magnitude allows for underflow of A x in the precision. */
+pl_sum *pl_exact_normal_product(const pl_sparse *a, const double *x, const double *y,
+                                pl_precision precision);
 
 /* The worst |y - sum| over its bound, (k + 2) u (magnitude + k * smallest normal) for k terms, so
  * the limit is 1. Where a sum is NaN or infinite, y must be the same. */

@@ -4,6 +4,7 @@
 #include "common/memory.h"
 #include "reference/compress.h"
 #include "reference/convert.h"
+#include "reference/product.h"
 #include "reference/suitesparse.h"
 
 #include <stdlib.h>
@@ -11,9 +12,10 @@
 typedef struct product {
     cholmod_common common;
     pl_sparse_pattern pattern;
-    bool transposed;
+    pl_product_kind kind;
     pl_columns entries; /* the blocks, taken apart */
     pl_dense x, y;      /* with room for widened copies in f32 */
+    double *between;    /* A x, on the way to A' A x */
 } product;
 
 /* Writes out the scalar rows of one block row: their values or, if there are none, indices. */
@@ -54,7 +56,7 @@ static pl_dense vector(int64_t size, pl_precision precision)
     return (pl_dense){size, 1, precision == PL_F64 ? NULL : PL_NEW(double, size)};
 }
 
-static pl_status create(const pl_sparse_pattern *pattern, bool transposed, void **result)
+static pl_status create(const pl_sparse_pattern *pattern, pl_product_kind kind, void **result)
 {
     int64_t rows = pattern->block_rows * pattern->block_height;
     int64_t cols = pattern->block_cols * pattern->block_width;
@@ -62,12 +64,13 @@ static pl_status create(const pl_sparse_pattern *pattern, bool transposed, void 
     product *self = PL_NEW(product, 1);
     pl_cholmod_start(&self->common);
     self->pattern = *pattern;
-    self->transposed = transposed;
+    self->kind = kind;
     self->entries.start = PL_NEW(int64_t, rows + 1);
     self->entries.row = PL_NEW(int64_t, entries);
     self->entries.values = PL_NEW(double, entries);
-    self->x = vector(transposed ? rows : cols, pattern->precision);
-    self->y = vector(transposed ? cols : rows, pattern->precision);
+    self->x = vector(kind == PL_TRANSPOSED_PRODUCT ? rows : cols, pattern->precision);
+    self->y = vector(kind == PL_PLAIN_PRODUCT ? rows : cols, pattern->precision);
+    self->between = PL_NEW(double, kind == PL_NORMAL_PRODUCT ? rows : 0);
     *result = self;
     return expand(self, NULL);
 }
@@ -75,31 +78,46 @@ static pl_status create(const pl_sparse_pattern *pattern, bool transposed, void 
 static pl_status create_plain(pl_context *context, const pl_sparse_pattern *pattern, void **self)
 {
     (void)context;
-    return create(pattern, false, self);
+    return create(pattern, PL_PLAIN_PRODUCT, self);
 }
 
 static pl_status create_transposed(pl_context *context, const pl_sparse_pattern *pattern,
                                    void **self)
 {
     (void)context;
-    return create(pattern, true, self);
+    return create(pattern, PL_TRANSPOSED_PRODUCT, self);
+}
+
+static pl_status create_normal(pl_context *context, const pl_sparse_pattern *pattern, void **self)
+{
+    (void)context;
+    return create(pattern, PL_NORMAL_PRODUCT, self);
+}
+
+static pl_status multiply_once(product *self, bool transposed, const double *x, double *y,
+                               pl_update update)
+{
+    static const double nothing = 0; /* CHOLMOD refuses NULL even for an empty vector */
+    const pl_columns *entries = &self->entries;
+    int64_t rows = self->pattern.block_rows * self->pattern.block_height;
+    int64_t cols = self->pattern.block_cols * self->pattern.block_width;
+    cholmod_sparse a =
+        pl_cholmod_columns(cols, rows, entries->start, entries->row, entries->values);
+    a.sorted = 0;
+    cholmod_dense in = pl_cholmod_dense(transposed ? rows : cols, 1, x ? x : &nothing);
+    cholmod_dense out = pl_cholmod_dense(transposed ? cols : rows, 1, y);
+    double alpha[2] = {1, 0};
+    double beta[2] = {update == PL_ACCUMULATE, 0};
+    bool done = cholmod_l_sdmult(&a, !transposed, alpha, beta, &in, &out, &self->common);
+    return done ? PL_OK : PL_OUT_OF_MEMORY;
 }
 
 static pl_status multiply_doubles(product *self, const double *x, double *y, pl_update update)
 {
-    static const double nothing = 0; /* CHOLMOD refuses NULL even for an empty vector */
-    const pl_columns *entries = &self->entries;
-    int64_t rows = self->transposed ? self->x.rows : self->y.rows;
-    int64_t cols = self->transposed ? self->y.rows : self->x.rows;
-    cholmod_sparse a =
-        pl_cholmod_columns(cols, rows, entries->start, entries->row, entries->values);
-    a.sorted = 0;
-    cholmod_dense in = pl_cholmod_dense(self->x.rows, 1, x ? x : &nothing);
-    cholmod_dense out = pl_cholmod_dense(self->y.rows, 1, y);
-    double alpha[2] = {1, 0};
-    double beta[2] = {update == PL_ACCUMULATE, 0};
-    bool done = cholmod_l_sdmult(&a, !self->transposed, alpha, beta, &in, &out, &self->common);
-    return done ? PL_OK : PL_OUT_OF_MEMORY;
+    if (self->kind != PL_NORMAL_PRODUCT)
+        return multiply_once(self, self->kind == PL_TRANSPOSED_PRODUCT, x, y, update);
+    pl_status status = multiply_once(self, false, x, self->between, PL_OVERWRITE);
+    return status == PL_OK ? multiply_once(self, true, self->between, y, update) : status;
 }
 
 static pl_status multiply(void *object, const void *x, void *y, pl_update update)
@@ -132,8 +150,10 @@ static void destroy(void *object)
     pl_columns_free(&self->entries);
     free(self->x.values);
     free(self->y.values);
+    free(self->between);
     free(self);
 }
 
 const pl_product_ops pl_reference_spmv = {create_plain, expand, multiply, wait_for, destroy};
 const pl_product_ops pl_reference_spmv_t = {create_transposed, expand, multiply, wait_for, destroy};
+const pl_product_ops pl_reference_normal = {create_normal, expand, multiply, wait_for, destroy};

@@ -17,6 +17,7 @@ const pl_solver pl_reference_solver = {
     .qr = &pl_reference_qr,
     .spmv = &pl_reference_spmv,
     .spmv_t = &pl_reference_spmv_t,
+    .normal = &pl_reference_normal,
     .schur = &pl_reference_schur,
     .optimize = pl_reference_optimize,
 };

@@ -1,4 +1,4 @@
-/* The spmv and spmv-t operations: y += A x and y += A' x. */
+/* The spmv, spmv-t and normal operations: y += A x, y += A' x and y += A' A x. */
 #include "reference/product.h"
 
 #include "common/memory.h"
@@ -23,9 +23,11 @@ static const pl_parameter parameters[] = {
     {0},
 };
 
-static bool is_transposed(const pl_task *task)
+static pl_product_kind kind_of(const pl_task *task)
 {
-    return task->operation == &pl_spmv_t_operation;
+    if (task->operation == &pl_normal_operation)
+        return PL_NORMAL_PRODUCT;
+    return task->operation == &pl_spmv_operation ? PL_PLAIN_PRODUCT : PL_TRANSPOSED_PRODUCT;
 }
 
 static bool plain_offered_by(const pl_solver *solver)
@@ -36,6 +38,11 @@ static bool plain_offered_by(const pl_solver *solver)
 static bool transposed_offered_by(const pl_solver *solver)
 {
     return solver->spmv_t != NULL;
+}
+
+static bool normal_offered_by(const pl_solver *solver)
+{
+    return solver->normal != NULL;
 }
 
 static bool suits(const pl_problem *problem)
@@ -67,7 +74,8 @@ static void choose_x(pl_task *task, int64_t inputs, int64_t outputs)
     const pl_spec *spec = &task->spec;
     const pl_dense *known = &problem->truth.solution;
     if (problem->truth.integers && known->values && known->rows == outputs &&
-        problem->rhs.rows == inputs && !pl_spec_text(spec, "b", NULL)) {
+        problem->rhs.rows == inputs && !pl_spec_text(spec, "b", NULL) &&
+        kind_of(task) != PL_NORMAL_PRODUCT) {
         data->x = pl_duplicate(problem->rhs.values, inputs, sizeof(double));
         data->known = known->values;
         return;
@@ -100,20 +108,23 @@ static bool prepare(pl_task *task, pl_error *error)
                         task->operation->name);
     pl_problem_sparsify(problem);
     const pl_sparse *a = &problem->sparse;
-    int64_t inputs = is_transposed(task) ? pl_sparse_rows(a) : pl_sparse_cols(a);
-    int64_t outputs = is_transposed(task) ? pl_sparse_cols(a) : pl_sparse_rows(a);
+    pl_product_kind kind = kind_of(task);
+    int64_t inputs = kind == PL_TRANSPOSED_PRODUCT ? pl_sparse_rows(a) : pl_sparse_cols(a);
+    int64_t outputs = kind == PL_PLAIN_PRODUCT ? pl_sparse_rows(a) : pl_sparse_cols(a);
 
     product_task *data = task->data = PL_NEW(product_task, 1);
     choose_x(task, inputs, outputs);
     if (!pl_spec_is(&task->spec, "update", "overwrite"))
         data->y = random_vector(task, "y", outputs);
-    data->sums = pl_exact_product(a, is_transposed(task), data->x, data->y);
+    data->sums = kind == PL_NORMAL_PRODUCT
+                     ? pl_exact_normal_product(a, data->x, data->y, task->precision)
+                     : pl_exact_product(a, kind == PL_TRANSPOSED_PRODUCT, data->x, data->y);
     declare_arrays(task, inputs, outputs);
 
     /* Indices are left out of the least traffic, since an analysis may compress them away. */
     int64_t numbers = pl_sparse_entries(a) + inputs + (data->y ? 2 : 1) * outputs;
     task->size = (double)pl_sparse_entries(a);
-    task->flops = 2 * task->size;
+    task->flops = (kind == PL_NORMAL_PRODUCT ? 4 : 2) * task->size;
     task->bytes = (double)numbers * (double)pl_real_size(task->precision);
     return true;
 }
@@ -143,8 +154,12 @@ static pl_status structure(pl_run *run)
         .row_start = run->array[ROW_START],
         .column = run->array[COLUMN],
     };
-    return is_transposed(run->task) ? pl_spmv_t_create(run->context, &pattern, &run->plan)
-                                    : pl_spmv_create(run->context, &pattern, &run->plan);
+    static pl_status (*const create[])(pl_context *, const pl_sparse_pattern *, pl_plan **) = {
+        [PL_PLAIN_PRODUCT] = pl_spmv_create,
+        [PL_TRANSPOSED_PRODUCT] = pl_spmv_t_create,
+        [PL_NORMAL_PRODUCT] = pl_normal_create,
+    };
+    return create[kind_of(run->task)](run->context, &pattern, &run->plan);
 }
 
 static pl_status values(pl_run *run)
@@ -199,6 +214,20 @@ const pl_operation pl_spmv_t_operation = {
     .parameters = parameters,
     .headline = PL_TIME_SOLVE,
     .offered_by = transposed_offered_by,
+    .suits = suits,
+    .prepare = prepare,
+    .release = release,
+    .structure = structure,
+    .values = values,
+    .solve = solve,
+    .judge = judge,
+};
+
+const pl_operation pl_normal_operation = {
+    .name = "normal",
+    .parameters = parameters,
+    .headline = PL_TIME_SOLVE,
+    .offered_by = normal_offered_by,
     .suits = suits,
     .prepare = prepare,
     .release = release,

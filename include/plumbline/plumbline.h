@@ -57,9 +57,10 @@ pl_status pl_qr_create(pl_context *context, const pl_dense_shape *shape, pl_plan
 pl_status pl_factorize(pl_plan *plan, void *a, int64_t lda);
 pl_status pl_solve(pl_plan *plan, int64_t count, const void *b, int64_t ldb, void *x, int64_t ldx);
 
-/* Sparse products: y += A x or y += A' x. */
+/* Sparse products: y += A x, y += A' x or y += A' A x. */
 pl_status pl_spmv_create(pl_context *context, const pl_sparse_pattern *pattern, pl_plan **plan);
 pl_status pl_spmv_t_create(pl_context *context, const pl_sparse_pattern *pattern, pl_plan **plan);
+pl_status pl_normal_create(pl_context *context, const pl_sparse_pattern *pattern, pl_plan **plan);
 pl_status pl_set_values(pl_plan *plan, const void *values);
 pl_status pl_multiply(pl_plan *plan, const void *x, void *y, pl_update update);
 

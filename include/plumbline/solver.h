@@ -59,8 +59,8 @@ typedef struct pl_dense_ops {
     void (*destroy)(void *self);
 } pl_dense_ops;
 
-/* y += A x (spmv) or y += A' x (spmv_t). With PL_OVERWRITE, y is not read. NaN and infinity
- * propagate as in IEEE arithmetic, only through stored entries, and are no failure. */
+/* y += A x (spmv), A' x (spmv_t) or A' A x (normal). With PL_OVERWRITE, y is not read. NaN and
+ * infinity propagate as in IEEE arithmetic, only through stored entries, and are no failure. */
 typedef struct pl_product_ops {
     pl_status (*create)(pl_context *context, const pl_sparse_pattern *pattern, void **self);
     pl_status (*set_values)(void *self, const void *values);
@@ -137,7 +137,7 @@ typedef struct pl_solver {
     void (*close)(pl_context *context);     /* optional; also follows a failed open */
 
     const pl_dense_ops *cholesky, *qr;
-    const pl_product_ops *spmv, *spmv_t;
+    const pl_product_ops *spmv, *spmv_t, *normal;
     const pl_schur_ops *schur;
     const pl_block_schur_ops *block_schur;
     const pl_hessian_ops *hessian;

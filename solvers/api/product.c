@@ -57,6 +57,11 @@ static pl_status build_spmv_t(pl_plan *plan, const void *pattern)
                  PL_SPARSE_COLS);
 }
 
+static pl_status build_normal(pl_plan *plan, const void *pattern)
+{
+    return build(plan, "normal", plan->context->solver->normal, pattern, COLS, COLS);
+}
+
 pl_status pl_spmv_create(pl_context *context, const pl_sparse_pattern *pattern, pl_plan **plan)
 {
     return pl_plan_create(context, PL_PRODUCT_PLAN, build_spmv, pattern, plan);
@@ -65,6 +70,11 @@ pl_status pl_spmv_create(pl_context *context, const pl_sparse_pattern *pattern, 
 pl_status pl_spmv_t_create(pl_context *context, const pl_sparse_pattern *pattern, pl_plan **plan)
 {
     return pl_plan_create(context, PL_PRODUCT_PLAN, build_spmv_t, pattern, plan);
+}
+
+pl_status pl_normal_create(pl_context *context, const pl_sparse_pattern *pattern, pl_plan **plan)
+{
+    return pl_plan_create(context, PL_PRODUCT_PLAN, build_normal, pattern, plan);
 }
 
 pl_status pl_set_values(pl_plan *plan, const void *values)

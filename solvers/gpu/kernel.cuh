@@ -59,9 +59,28 @@ T *pl_take(pl_layout *layout, int64_t count)
     return static_cast<T *>(pl_layout_take(layout, count, sizeof(T)));
 }
 
+/* Copies to the host, and waits for the stream. */
+template <typename T>
+pl_status pl_read_back(pl_context *context, T *to, const T *from, int64_t count)
+{
+    PL_CUDA_TRY(context, cudaMemcpyAsync(to, from, count * sizeof(T), cudaMemcpyDeviceToHost,
+                                         pl_stream(context)));
+    return pl_gpu_wait(context, nullptr, nullptr);
+}
+
 __device__ __forceinline__ int64_t pl_thread_index()
 {
     return (int64_t)blockIdx.x * blockDim.x + threadIdx.x;
+}
+
+/* The elements in a cache line. */
+template <typename T>
+constexpr int PL_LINE = 128 / sizeof(T);
+
+/* Has a line brought into L2, without waiting for it. */
+__device__ __forceinline__ void pl_prefetch(const void *address)
+{
+    asm volatile("prefetch.global.L2 [%0];" ::"l"(address));
 }
 
 /* How many entries of an ascending array are less than the value. */

@@ -9,6 +9,7 @@ extern "C" {
 #endif
 
 extern const pl_dense_ops pl_tuned_cholesky, pl_tuned_qr;
+extern const pl_product_ops pl_tuned_spmv, pl_tuned_spmv_t, pl_tuned_normal;
 extern const pl_schur_ops pl_tuned_schur;
 extern const pl_block_schur_ops pl_tuned_block_schur;
 extern const pl_hessian_ops pl_tuned_hessian;

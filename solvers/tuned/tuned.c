@@ -3,7 +3,7 @@
 #include "solvers/gpu/runtime.h"
 #include "solvers/tuned/operations.h"
 
-static const char *const KEYS[] = {"cholesky", NULL};
+static const char *const KEYS[] = {"cholesky", "sparse", NULL};
 
 static pl_status optimize(pl_context *context, const pl_nonlinear *problem,
                           const pl_optimize_options *options, pl_summary *summary)
@@ -23,6 +23,9 @@ const pl_solver pl_tuned_solver = {
     .close = pl_gpu_close,
     .cholesky = &pl_tuned_cholesky,
     .qr = &pl_tuned_qr,
+    .spmv = &pl_tuned_spmv,
+    .spmv_t = &pl_tuned_spmv_t,
+    .normal = &pl_tuned_normal,
     .schur = &pl_tuned_schur,
     .optimize = optimize,
     .block_schur = &pl_tuned_block_schur,

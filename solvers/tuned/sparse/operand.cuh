@@ -1,0 +1,54 @@
+/* The caller's matrix or its transpose, seen as rows of single entries. */
+#ifndef PL_SOLVERS_TUNED_SPARSE_OPERAND_CUH
+#define PL_SOLVERS_TUNED_SPARSE_OPERAND_CUH
+
+#include "solvers/gpu/transpose.cuh"
+
+struct pl_operand {
+    pl_sparse_pattern pattern;
+    const int32_t *origin; /* for a transpose, the caller's block behind each block; else NULL */
+
+    __host__ __device__ int64_t rows() const
+    {
+        return pattern.block_rows * pattern.block_height;
+    }
+
+    __host__ __device__ int64_t cols() const
+    {
+        return pattern.block_cols * pattern.block_width;
+    }
+};
+
+struct pl_operand_row {
+    int64_t length;
+    int32_t first_block;
+    int line; /* within its blocks */
+};
+
+struct pl_operand_entry {
+    int64_t column;
+    int64_t source; /* its place among the caller's values */
+};
+
+/* CSR has branches of its own here, which spare it the divisions. */
+__device__ __forceinline__ pl_operand_row pl_row_of(const pl_operand &a, int64_t row)
+{
+    int height = a.pattern.block_height;
+    int64_t block_row = height == 1 ? row : row / height;
+    int32_t first = __ldg(a.pattern.row_start + block_row);
+    int64_t blocks = __ldg(a.pattern.row_start + block_row + 1) - first;
+    return {blocks * a.pattern.block_width, first, (int)(row - block_row * height)};
+}
+
+__device__ __forceinline__ pl_operand_entry pl_entry_of(const pl_operand &a,
+                                                        const pl_operand_row &row, int64_t k)
+{
+    int64_t height = a.pattern.block_height, width = a.pattern.block_width;
+    int64_t passed = width == 1 ? k : k / width;
+    int64_t block = row.first_block + passed, j = k - passed * width;
+    return {__ldg(a.pattern.column + block) * width + j,
+            a.origin ? (__ldg(a.origin + block) * width + j) * height + row.line
+                     : (block * height + row.line) * width + j};
+}
+
+#endif
