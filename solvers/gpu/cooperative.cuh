@@ -8,14 +8,14 @@
 #include <algorithm>
 #include <cooperative_groups.h>
 
-/* Sets *blocks to `wanted`, or to as many as the device holds at once if that is fewer. */
+/* Sets *blocks to those wanted, or to as many as the device holds at once if that is fewer. */
 template <typename Kernel>
-pl_status pl_cooperative_blocks(pl_context *context, Kernel kernel, int threads, int64_t wanted,
-                                int *blocks)
+pl_status pl_cooperative_blocks(pl_context *context, Kernel kernel, pl_grid wanted, int *blocks)
 {
     int each = 0;
-    PL_CUDA_TRY(context, cudaOccupancyMaxActiveBlocksPerMultiprocessor(&each, kernel, threads, 0));
-    *blocks = (int)std::min<int64_t>(wanted, each * pl_gpu_of(context)->processors);
+    PL_CUDA_TRY(context, cudaOccupancyMaxActiveBlocksPerMultiprocessor(
+                             &each, kernel, wanted.threads, wanted.shared_bytes));
+    *blocks = (int)std::min<int64_t>(wanted.blocks, each * pl_gpu_of(context)->processors);
     return PL_OK;
 }
 

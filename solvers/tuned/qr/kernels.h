@@ -56,7 +56,7 @@ typedef struct pl_preconditioner_state {
     double *weight; /* the squared norms of A's columns */
     int factor_blocks, vector_blocks;
     double *block_sums;  /* one for each block of either kind */
-    double *gradients;   /* n for each vector block */
+    double *gradients;   /* n for each vector block, or right-hand side */
     double *x, *g, *y;   /* n for each right-hand side */
     bool *settled;       /* one for each right-hand side */
     pl_report *findings; /* read by the host between rounds */
@@ -96,9 +96,10 @@ typedef struct pl_stopping_rule {
 /* Each of those further passes usually ends the matter. */
 enum { PL_SPARE_PASSES = 30 };
 
-/* Solves for one right-hand side, by steps of x += P P' A' (b - A x) from zero. */
+/* Solves by steps of x += P P' A' (b - A x) from zero, in one kernel. One right-hand side has the
+ * whole device; several have a block each, which suits only a small A. */
 pl_status pl_refine(pl_context *context, const pl_preconditioner_state *state, pl_operand a,
-                    const void *b, pl_stopping_rule rule, pl_solution solution);
+                    pl_operand b, pl_stopping_rule rule, pl_solution solution);
 
 /* Brings right-hand sides into scaled doubles. */
 pl_status pl_widen_operand(pl_context *context, pl_operand from, double *to, int64_t stride);

@@ -6,7 +6,8 @@
 #include "solvers/gpu/cooperative.cuh"
 #include "solvers/tuned/qr/tile.cuh"
 
-constexpr int TILE = small_tile::SIDE;
+constexpr int TILE = SMALL_TILE;
+using update_tile = product_tile<TILE, false, false>;
 
 /* Threads form a square, and deal a tile's rows and columns among themselves in turn. */
 constexpr int THREAD_SIDE = 16;
@@ -23,6 +24,7 @@ struct round_of {
     pl_preconditioner_state state;
     bool first;
     double shift;
+    int stages;
 
     __host__ __device__ int tiles() const
     {
@@ -47,11 +49,25 @@ static __device__ void start_from_identity(const pl_preconditioner_state &state)
         pl_report_failure(state.findings, PL_NOT_FINITE);
 }
 
+/* Correct to rounding for normal numbers, and free of the branches of a division. */
+static __device__ __forceinline__ double reciprocal(double value)
+{
+    double guess;
+    asm("rcp.approx.ftz.f64 %0, %1;" : "=d"(guess) : "d"(value));
+    double error = fma(-value, guess, 1.0);
+    guess = fma(guess, fma(error, error, error), guess);
+    return fma(guess, fma(-value, guess, 1.0), guess);
+}
+
+struct shared_column {
+    double diagonal[TILE], live[TILE], inverse_pivot;
+};
+
 /* A diagonal tile of G, stacked over a live tile of the same columns. Each block factorises the
  * diagonal tile for itself, which takes no longer than waiting for another block to do it. */
 struct stacked_tiles {
     double diagonal[OWN][OWN], live[OWN][OWN];
-    double pivot[OWN];
+    double inverse_pivot[OWN];
 
     static __device__ int row(int a)
     {
@@ -79,64 +95,87 @@ struct stacked_tiles {
             if (row(b) == col(b) && col(b) < width)
                 diagonal[b][b] +=
                     round.shift * (round.first ? round.state.weight[corner + col(b)] : 1);
-            pivot[b] = 1;
+            inverse_pivot[b] = 1;
         }
     }
 
-    /* Subtracts multiples of one column, which is in group `b` of each thread's, from the later. */
-    __device__ __forceinline__ void eliminate(int b, int column, double *shared)
+    /* Hands a column, which is in group b of each thread's, to the whole block. Every thread takes
+     * the reciprocal, since without a branch its latency hides behind the work before it. */
+    __device__ __forceinline__ void publish(int b, int column, shared_column &to)
     {
-        if (col(b) == column) {
+        double inverse = reciprocal(diagonal[b][b]);
+        if (col(b) != column)
+            return;
 #pragma unroll
-            for (int a = 0; a < OWN; a++) {
-                shared[row(a)] = diagonal[a][b];
-                shared[TILE + row(a)] = live[a][b];
-            }
+        for (int a = 0; a < OWN; a++) {
+            if (a >= b)
+                to.diagonal[row(a)] = diagonal[a][b];
+            to.live[row(a)] = live[a][b];
         }
-        __syncthreads();
+        if (row(b) == column)
+            to.inverse_pivot = inverse;
+    }
+
+    /* Subtracts multiples of that column from the later ones. */
+    __device__ __forceinline__ void eliminate(int b, int column, const shared_column &from)
+    {
         if (col(b) == column)
-            pivot[b] = shared[column];
-        double inverse = __drcp_rn(shared[column]);
+            inverse_pivot[b] = from.inverse_pivot;
 #pragma unroll
         for (int later = b; later < OWN; later++) {
-            double multiple = later > b || col(b) > column ? shared[col(later)] * inverse : 0;
+            double multiple = from.diagonal[col(later)] * from.inverse_pivot;
+            if (later == b && col(b) <= column)
+                multiple = 0;
 #pragma unroll
             for (int a = 0; a < OWN; a++) {
                 if (a >= later)
-                    diagonal[a][later] -= shared[row(a)] * multiple;
-                live[a][later] -= shared[TILE + row(a)] * multiple;
+                    diagonal[a][later] -= from.diagonal[row(a)] * multiple;
+                live[a][later] -= from.live[row(a)] * multiple;
             }
         }
+    }
+
+    __device__ __forceinline__ void factorize(int width)
+    {
+        __shared__ shared_column columns[2];
+#pragma unroll
+        for (int b = 0; b < OWN; b++) {
+            int column = b * THREAD_SIDE;
+            if (column < width)
+                publish(b, column, columns[0]);
+            for (; column < min(width, (b + 1) * THREAD_SIDE); column++) {
+                __syncthreads();
+                eliminate(b, column, columns[column % 2]);
+                publish(b, column + 1, columns[(column + 1) % 2]);
+            }
+        }
+        __syncthreads(); /* before the next tile's first column is published */
     }
 };
 
 /* Finishes the live tile in row i and column k. Returns this thread's share of P's squared norm. */
 static __device__ double finish_tile(const round_of &round, int i, int k, bool &broken)
 {
-    __shared__ double columns[2][2 * TILE];
     const pl_preconditioner_state &state = round.state;
     int height = min(TILE, state.n - i * TILE), width = min(TILE, state.n - k * TILE);
     double *tile = (i > k ? state.gram : state.p) + i * TILE + k * TILE * state.stride;
     stacked_tiles own;
     own.load(round, tile, height, k * TILE, width);
-    __syncthreads(); /* the previous tile's last column may still be being read */
-#pragma unroll
-    for (int b = 0; b < OWN; b++)
-        for (int column = b * THREAD_SIDE; column < min(width, (b + 1) * THREAD_SIDE); column++)
-            own.eliminate(b, column, columns[column % 2]);
+    own.factorize(width);
 
     double squares = 0;
+    double scale[OWN];
 #pragma unroll
     for (int b = 0; b < OWN; b++) {
-        broken |= !(own.pivot[b] > 0);
-        own.pivot[b] = rsqrt(own.pivot[b]);
+        broken |= !(own.inverse_pivot[b] > 0);
+        scale[b] = sqrt(own.inverse_pivot[b]);
     }
 #pragma unroll
     for (int a = 0; a < OWN; a++) {
         double weight = i <= k && own.row(a) < height ? state.weight[i * TILE + own.row(a)] : 0;
 #pragma unroll
         for (int b = 0; b < OWN; b++) {
-            double value = own.live[a][b] * own.pivot[b];
+            double value = own.live[a][b] * scale[b];
             squares += weight * value * value;
             if (own.row(a) < height && own.col(b) < width)
                 tile[own.row(a) + own.col(b) * state.stride] = value;
@@ -148,7 +187,6 @@ static __device__ double finish_tile(const round_of &round, int i, int k, bool &
 /* Applies the finished columns of tiles, `from` to k, to those after k and before `end`. */
 static __device__ void update_tiles(const round_of &round, int from, int k, int end)
 {
-    __shared__ __align__(16) double shared[small_tile::SHARED_BYTES / sizeof(double)];
     const pl_preconditioner_state &state = round.state;
     int next = blockIdx.x;
     for (int j = k + 1; j < end; j++) {
@@ -163,9 +201,10 @@ static __device__ void update_tiles(const round_of &round, int from, int k, int 
             product.lower = in_gram;
             product.update = -1;
             product.stride = state.stride;
-            product_tile<small_tile, false, false> tile = {product, i * TILE, j * TILE};
-            tile.add({from * TILE, (k + 1) * TILE, small_tile::DEPTH}, shared);
+            update_tile tile = {product, i * TILE, j * TILE};
+            tile.add({from * TILE, (k + 1) * TILE, STEP_DEPTH}, round.stages);
             tile.store(product.out);
+            __syncthreads();
         }
         next -= count;
     }
@@ -192,7 +231,7 @@ static __device__ void report(const pl_preconditioner_state &state, double squar
         pl_report_failure(state.findings, PL_BREAKDOWN);
 }
 
-static __global__ void __launch_bounds__(TILE_THREADS, small_tile::RESIDENT)
+static __global__ void __launch_bounds__(TILE_THREADS, resident_tiles(TILE))
     orthogonalize(const __grid_constant__ round_of round)
 {
     if (round.first) {
@@ -221,13 +260,19 @@ static __global__ void __launch_bounds__(TILE_THREADS, small_tile::RESIDENT)
 pl_status pl_orthogonalize_prepare(pl_context *context, pl_preconditioner_state *state)
 {
     int64_t tiles = pl_ceil_div(state->n, TILE);
-    return pl_cooperative_blocks(context, orthogonalize, TILE_THREADS, tiles * (tiles + 1) / 2,
+    size_t bytes = update_tile::stages_on(*pl_gpu_of(context)) * update_tile::STAGE_BYTES;
+    PL_GPU_TRY(pl_allow_shared(context, orthogonalize, bytes));
+    return pl_cooperative_blocks(context, orthogonalize,
+                                 {tiles * (tiles + 1) / 2, TILE_THREADS, bytes},
                                  &state->factor_blocks);
 }
 
 pl_status pl_orthogonalize(pl_context *context, const pl_preconditioner_state *state, bool first,
                            double shift)
 {
-    return pl_launch_cooperative(context, orthogonalize, {state->factor_blocks, TILE_THREADS},
-                                 round_of{*state, first, shift});
+    int stages = update_tile::stages_on(*pl_gpu_of(context));
+    return pl_launch_cooperative(
+        context, orthogonalize,
+        {state->factor_blocks, TILE_THREADS, stages * update_tile::STAGE_BYTES},
+        round_of{*state, first, shift, stages});
 }

@@ -32,7 +32,7 @@ static void lay_out(void *self, pl_layout *layout)
     state->gram = pl_layout_take(layout, state->stride * n, size);
     state->weight = pl_layout_take(layout, n, size);
     state->block_sums = pl_layout_take(layout, state->factor_blocks + state->vector_blocks, size);
-    state->gradients = pl_layout_take(layout, state->vector_blocks * n, size);
+    state->gradients = pl_layout_take(layout, larger(state->vector_blocks, count) * n, size);
     state->x = pl_layout_take(layout, n * count, size);
     state->g = pl_layout_take(layout, n * count, size);
     state->y = pl_layout_take(layout, n * count, size);

@@ -1,7 +1,6 @@
 /* Matrix products whose sums may be split between blocks, and are still added in a fixed order. */
 #include "solvers/tuned/qr/tile.cuh"
 
-#include <algorithm>
 #include <cmath>
 
 constexpr int64_t MOST_PARTIAL_SUMS = 1 << 25;
@@ -21,13 +20,12 @@ static __host__ __device__ int64_t rows_of(const pl_matrix_product &product)
 
 /* A block owns one part of one tile. Neighbouring blocks read neighbouring rows of a tall operand
  * at the same time: the parts are interleaved, and tiles run across before they run down. */
-template <typename Shape, bool transposed>
-static __global__ void __launch_bounds__(TILE_THREADS, Shape::RESIDENT)
-    multiply(const __grid_constant__ pl_matrix_product product, int parts)
+template <int SIDE, bool transposed>
+static __global__ void __launch_bounds__(TILE_THREADS, resident_tiles(SIDE))
+    multiply(const __grid_constant__ pl_matrix_product product, int parts, int stages)
 {
-    extern __shared__ __align__(16) double shared[];
     unsigned tiles = gridDim.x / parts, part = blockIdx.x / tiles, index = blockIdx.x % tiles;
-    unsigned across = (unsigned)((product.right.cols + Shape::SIDE - 1) / Shape::SIDE);
+    unsigned across = (unsigned)((product.right.cols + SIDE - 1) / SIDE);
     int64_t i = index / across, j = across - 1 - index % across;
     if (product.lower) {
         i = (int64_t)((sqrt(8.0 * index + 1) - 1) / 2);
@@ -35,10 +33,10 @@ static __global__ void __launch_bounds__(TILE_THREADS, Shape::RESIDENT)
     }
     int64_t end = product.right.rows;
     if (product.upper_right)
-        end = min(end, (j + 1) * Shape::SIDE);
+        end = min(end, (j + 1) * SIDE);
 
-    product_tile<Shape, transposed, true> tile = {product, i * Shape::SIDE, j * Shape::SIDE};
-    tile.add({(int64_t)part * Shape::DEPTH, end, (int64_t)parts * Shape::DEPTH}, shared);
+    product_tile<SIDE, transposed, true> tile = {product, i * SIDE, j * SIDE};
+    tile.add({(int64_t)part * STEP_DEPTH, end, (int64_t)parts * STEP_DEPTH}, stages);
     tile.store(product.out + part * product.stride * product.right.cols);
 }
 
@@ -71,20 +69,20 @@ static __global__ void add_parts(pl_matrix_product product, const double *partia
 
 /* Tries a few numbers of parts, each of which just fills some number of waves of blocks. The times
  * are an H100's, but only their proportions matter. */
-template <typename Shape>
+template <int SIDE>
 static division divide_with(const pl_gpu &gpu, const pl_matrix_product &product, int64_t capacity)
 {
-    constexpr bool large = Shape::SIDE == large_tile::SIDE;
-    constexpr double STEP_TIME = large ? 1.3 : 1.7, TILE_TIME = large ? 5 : 2;
-    constexpr double ADDING_TIME = 3, PARTIAL_SUM_TIME = 5e-6;
+    constexpr bool large = SIDE == LARGE_TILE;
+    constexpr double STEP_TIME = large ? 1.3 : 0.9, TILE_TIME = large ? 5 : 2;
+    constexpr double ADDING_TIME = 5, PARTIAL_SUM_TIME = 5e-6;
     constexpr int MOST_WAVES = 12;
 
-    int64_t down = pl_ceil_div(rows_of(product), Shape::SIDE);
-    int64_t across = pl_ceil_div(product.right.cols, Shape::SIDE);
+    int64_t down = pl_ceil_div(rows_of(product), SIDE);
+    int64_t across = pl_ceil_div(product.right.cols, SIDE);
     int64_t tiles = product.lower ? down * (down + 1) / 2 : down * across;
-    int64_t steps = pl_ceil_div(product.right.rows, Shape::DEPTH);
+    int64_t steps = pl_ceil_div(product.right.rows, STEP_DEPTH);
     int64_t elements = rows_of(product) * product.right.cols;
-    int64_t slots = (int64_t)gpu.processors * Shape::RESIDENT;
+    int64_t slots = (int64_t)gpu.processors * resident_tiles(SIDE);
     division best = {large, tiles, 1, INFINITY};
     for (int waves = 0; waves <= MOST_WAVES; waves++) {
         int64_t parts = std::min({waves * slots / tiles, steps, capacity / elements});
@@ -101,22 +99,30 @@ static division divide_with(const pl_gpu &gpu, const pl_matrix_product &product,
 
 static bool has_room_for_large_tiles(const pl_gpu &gpu)
 {
-    return (size_t)gpu.max_shared_bytes >= large_tile::SHARED_BYTES;
+    return product_tile<LARGE_TILE, true, true>::stages_on(gpu) >= FEWEST_STAGES;
 }
 
 static division divide(const pl_gpu &gpu, const pl_matrix_product &product, int64_t capacity)
 {
-    division small = divide_with<small_tile>(gpu, product, capacity);
-    division large = divide_with<large_tile>(gpu, product, capacity);
+    division small = divide_with<SMALL_TILE>(gpu, product, capacity);
+    division large = divide_with<LARGE_TILE>(gpu, product, capacity);
     return has_room_for_large_tiles(gpu) && large.microseconds < small.microseconds ? large : small;
+}
+
+template <int SIDE, bool transposed>
+static pl_status allow_stages(pl_context *context)
+{
+    using tile = product_tile<SIDE, transposed, true>;
+    return pl_allow_shared(context, multiply<SIDE, transposed>,
+                           tile::stages_on(*pl_gpu_of(context)) * tile::STAGE_BYTES);
 }
 
 pl_status pl_products_prepare(pl_context *context)
 {
-    if (!has_room_for_large_tiles(*pl_gpu_of(context)))
-        return PL_OK;
-    PL_GPU_TRY(pl_allow_shared(context, multiply<large_tile, true>, large_tile::SHARED_BYTES));
-    return pl_allow_shared(context, multiply<large_tile, false>, large_tile::SHARED_BYTES);
+    PL_GPU_TRY((allow_stages<SMALL_TILE, true>(context)));
+    PL_GPU_TRY((allow_stages<SMALL_TILE, false>(context)));
+    PL_GPU_TRY((allow_stages<LARGE_TILE, true>(context)));
+    return allow_stages<LARGE_TILE, false>(context);
 }
 
 int64_t pl_partial_sums_wanted(pl_context *context, const pl_matrix_product *product)
@@ -125,12 +131,21 @@ int64_t pl_partial_sums_wanted(pl_context *context, const pl_matrix_product *pro
     return parts > 1 ? parts * rows_of(*product) * product->right.cols : 0;
 }
 
-template <typename Shape>
+template <int SIDE, bool transposed>
+static pl_status launch_tiles(pl_context *context, const pl_matrix_product &product, division cut)
+{
+    using tile = product_tile<SIDE, transposed, true>;
+    int stages = tile::stages_on(*pl_gpu_of(context));
+    return pl_launch(context, multiply<SIDE, transposed>,
+                     {cut.tiles * cut.parts, TILE_THREADS, stages * tile::STAGE_BYTES}, product,
+                     cut.parts, stages);
+}
+
+template <int SIDE>
 static pl_status launch(pl_context *context, const pl_matrix_product &product, division cut)
 {
-    auto kernel = product.transposed ? multiply<Shape, true> : multiply<Shape, false>;
-    return pl_launch(context, kernel, {cut.tiles * cut.parts, TILE_THREADS, Shape::SHARED_BYTES},
-                     product, cut.parts);
+    return product.transposed ? launch_tiles<SIDE, true>(context, product, cut)
+                              : launch_tiles<SIDE, false>(context, product, cut);
 }
 
 pl_status pl_multiply_matrices(pl_context *context, const pl_matrix_product *product,
@@ -143,8 +158,8 @@ pl_status pl_multiply_matrices(pl_context *context, const pl_matrix_product *pro
         first.stride = rows_of(first);
         first.update = 0;
     }
-    PL_GPU_TRY(cut.large ? launch<large_tile>(context, first, cut)
-                         : launch<small_tile>(context, first, cut));
+    PL_GPU_TRY(cut.large ? launch<LARGE_TILE>(context, first, cut)
+                         : launch<SMALL_TILE>(context, first, cut));
     if (cut.parts == 1)
         return PL_OK;
 

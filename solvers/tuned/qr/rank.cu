@@ -61,6 +61,6 @@ pl_status pl_judge_rank(pl_context *context, const pl_preconditioner_state *stat
     auto kernel = a.precision == PL_F64 ? judge_rank<double> : judge_rank<float>;
     int blocks = 0;
     PL_GPU_TRY(
-        pl_cooperative_blocks(context, kernel, SWEEP_THREADS, state->vector_blocks, &blocks));
+        pl_cooperative_blocks(context, kernel, {state->vector_blocks, SWEEP_THREADS}, &blocks));
     return pl_launch_cooperative(context, kernel, {blocks, SWEEP_THREADS}, rank_job{*state, a});
 }

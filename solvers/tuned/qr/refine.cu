@@ -13,7 +13,7 @@ constexpr int64_t SHORT_RHS = 8 * SWEEP_THREADS;
 struct solve_job {
     pl_preconditioner_state state;
     pl_operand a;
-    const void *b;
+    pl_operand b;
     pl_stopping_rule rule;
     pl_solution solution;
 };
@@ -35,14 +35,14 @@ static __device__ int block_max(int value)
 }
 
 template <typename real>
-static __device__ int rhs_exponent(const solve_job &job)
+static __device__ int rhs_exponent(const solve_job &job, const real *b)
 {
-    bool alone = job.a.rows <= SHORT_RHS;
+    bool alone = gridDim.x == 1 || job.a.rows <= SHORT_RHS;
     int64_t step = alone ? SWEEP_THREADS : (int64_t)gridDim.x * SWEEP_THREADS;
     double largest = DBL_MIN;
 #pragma unroll 4
     for (int64_t i = alone ? threadIdx.x : pl_thread_index(); i < job.a.rows; i += step)
-        largest = fmax(largest, fabs((double)((const real *)job.b)[i]));
+        largest = fmax(largest, fabs((double)b[i]));
     int exponent = block_max(usable_exponent(ilogb(largest)));
     if (alone)
         return exponent;
@@ -92,13 +92,20 @@ static __device__ void deliver(const double *x, const pl_operand &a, int b_expon
         pl_report_failure(report, finite ? PL_NOT_CONVERGED : PL_NOT_FINITE);
 }
 
+/* A row of the grid owns a right-hand side. With several, each row is a single block. */
 template <typename real>
 static __global__ void __launch_bounds__(SWEEP_THREADS, SWEEP_RESIDENT)
     refine(const __grid_constant__ solve_job job)
 {
-    const pl_preconditioner_state &state = job.state;
-    int exponent = rhs_exponent<real>(job);
-    auto rhs = [&](int64_t i) { return ((const real *)job.b)[i] * inverse_power_of_two(exponent); };
+    pl_preconditioner_state state = job.state;
+    int first = blockIdx.y * state.n;
+    state.x += first;
+    state.g += first;
+    state.y += first;
+    state.gradients += first;
+    const real *b = (const real *)job.b.data + blockIdx.y * job.b.stride;
+    int exponent = rhs_exponent(job, b);
+    auto rhs = [&](int64_t i) { return b[i] * inverse_power_of_two(exponent); };
     bool settled = false;
     for (int pass = 1; !settled && pass <= job.rule.passes + PL_SPARE_PASSES; pass++) {
         find_gradient<real>(state, job.a, rhs, pass > 1 ? state.x : nullptr,
@@ -110,7 +117,9 @@ static __global__ void __launch_bounds__(SWEEP_THREADS, SWEEP_RESIDENT)
         settled = is_settled(state, job.rule, pass, 0);
     }
     if (blockIdx.x == 0)
-        deliver<real>(state.x, job.a, exponent, settled, job.solution.x, job.solution.report);
+        deliver<real>(state.x, job.a, exponent, settled,
+                      (real *)job.solution.x + blockIdx.y * job.solution.stride,
+                      job.solution.report);
 }
 
 pl_status pl_refine_prepare(pl_context *context, const pl_operand *a,
@@ -120,15 +129,18 @@ pl_status pl_refine_prepare(pl_context *context, const pl_operand *a,
     if (a->rows * a->cols <= ONE_BLOCK_ENTRIES)
         wanted = 1;
     return pl_cooperative_blocks(context, a->precision == PL_F64 ? refine<double> : refine<float>,
-                                 SWEEP_THREADS, wanted, &state->vector_blocks);
+                                 {wanted, SWEEP_THREADS}, &state->vector_blocks);
 }
 
 pl_status pl_refine(pl_context *context, const pl_preconditioner_state *state, pl_operand a,
-                    const void *b, pl_stopping_rule rule, pl_solution solution)
+                    pl_operand b, pl_stopping_rule rule, pl_solution solution)
 {
-    return pl_launch_cooperative(context, a.precision == PL_F64 ? refine<double> : refine<float>,
-                                 {state->vector_blocks, SWEEP_THREADS},
-                                 solve_job{*state, a, b, rule, solution});
+    auto kernel = a.precision == PL_F64 ? refine<double> : refine<float>;
+    solve_job job = {*state, a, b, rule, solution};
+    if (b.cols == 1)
+        return pl_launch_cooperative(context, kernel, {state->vector_blocks, SWEEP_THREADS}, job);
+    kernel<<<dim3(1, (unsigned)b.cols), SWEEP_THREADS, 0, pl_stream(context)>>>(job);
+    return pl_cuda_status(context, cudaGetLastError(), "kernel launch");
 }
 
 /* A block owns a piece of one column. */

@@ -1,5 +1,8 @@
-/* Solves by refinement. One right-hand side has its own kernel; several take matrix products. */
+/* Solves by refinement. One kernel does it all, or else products of matrices do. */
 #include "solvers/tuned/qr/plan.h"
+
+/* Within these, a block for each right-hand side is done before the products are all launched. */
+enum { SMALL_ENTRIES = 1 << 16, SMALL_ROWS = 1024, FEW_RHS = 256 };
 
 static pl_status multiply(pl_qr_plan *plan, pl_matrix_product product)
 {
@@ -77,8 +80,10 @@ pl_status pl_tuned_qr_solve(void *self, int64_t count, const void *b, int64_t ld
     if (plan->rule.passes == 0)
         return PL_OK; /* there are no columns, or the failure is already waiting */
     pl_solution solution = {x, ldx, plan->report};
-    if (count == 1)
-        return pl_refine(plan->context, &plan->state, plan->a, b, plan->rule, solution);
-    pl_operand rhs = {b, plan->a.rows, count, ldb, plan->a.precision, plan->b_exponent};
+    pl_operand rhs = {b, plan->a.rows, count, ldb, plan->a.precision, NULL};
+    if (count == 1 || (plan->a.rows * plan->a.cols <= SMALL_ENTRIES && plan->a.rows <= SMALL_ROWS &&
+                       count <= FEW_RHS))
+        return pl_refine(plan->context, &plan->state, plan->a, rhs, plan->rule, solution);
+    rhs.exponent = plan->b_exponent;
     return refine_several(plan, rhs, solution);
 }
