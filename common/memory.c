@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 
 static void *required(void *memory, double bytes)
 {
@@ -16,9 +17,21 @@ static void *required(void *memory, double bytes)
     return memory;
 }
 
+void pl_prefer_huge_pages(void *memory, size_t bytes)
+{
+    /* Faults on small pages take longer than most loops that then fill them. */
+    const size_t huge_page = 1 << 21;
+    if (bytes < 2 * huge_page)
+        return;
+    size_t skipped = -(uintptr_t)memory % huge_page;
+    madvise((char *)memory + skipped, (bytes - skipped) / huge_page * huge_page, MADV_HUGEPAGE);
+}
+
 void *pl_zeroed(int64_t count, size_t size)
 {
-    return required(calloc(count ? (size_t)count : 1, size), (double)count * (double)size);
+    void *memory = required(calloc(count ? (size_t)count : 1, size), (double)count * (double)size);
+    pl_prefer_huge_pages(memory, (size_t)count * size);
+    return memory;
 }
 
 void *pl_duplicate(const void *from, int64_t count, size_t size)

@@ -23,6 +23,9 @@ __attribute__((malloc, returns_nonnull)) void *pl_duplicate(const void *from, in
 __attribute__((returns_nonnull)) void *pl_reserve(void *array, int64_t *capacity, int64_t needed,
                                                   size_t size);
 
+/* A hint for a large block that is not yet touched. pl_zeroed gives it for its own. */
+void pl_prefer_huge_pages(void *memory, size_t bytes);
+
 /* A new string, as printf would write it. */
 __attribute__((format(printf, 1, 2), returns_nonnull)) char *pl_format(const char *format, ...);
 __attribute__((format(printf, 1, 0), returns_nonnull)) char *pl_vformat(const char *format,

@@ -7,6 +7,8 @@
 #include <math.h>
 #include <stdlib.h>
 
+enum { PARALLEL_ENTRIES = 1 << 18, TILE = 32 };
+
 /* One of a problem's arrays of numbers. */
 typedef struct real_array {
     double **values;
@@ -61,7 +63,10 @@ pl_problem *pl_problem_copy(const pl_problem *problem)
 
 static void round_to_float(double *values, int64_t count)
 {
-    for (int64_t k = 0; values && k < count; k++)
+    if (!values)
+        return;
+#pragma omp parallel for if (count > PARALLEL_ENTRIES)
+    for (int64_t k = 0; k < count; k++)
         values[k] = (float)values[k];
 }
 
@@ -169,13 +174,17 @@ static bool same(double a, double b)
     return a == b || (isnan(a) && isnan(b));
 }
 
+/* Goes down a few columns at once, so that their mirror images share lines of the cache. */
 static bool dense_is_symmetric(const pl_dense *a)
 {
-    for (int64_t j = 0; j < a->cols; j++)
-        for (int64_t i = j + 1; i < a->rows; i++)
-            if (!same(a->values[i + a->rows * j], a->values[j + a->rows * i]))
-                return false;
-    return true;
+    int64_t n = a->cols;
+    bool symmetric = true;
+#pragma omp parallel for schedule(dynamic) reduction(& : symmetric) if (n * n > PARALLEL_ENTRIES)
+    for (int64_t first = 0; first < n; first += TILE)
+        for (int64_t i = first + 1; i < n && symmetric; i++)
+            for (int64_t j = first; j < first + TILE && j < i; j++)
+                symmetric &= same(a->values[i + n * j], a->values[j + n * i]);
+    return symmetric;
 }
 
 static int compare_indices(const void *a, const void *b)

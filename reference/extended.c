@@ -5,7 +5,7 @@
 
 /* A strip of the residual stays in the first-level cache, and is stored once for each group of
  * columns: storing a long double costs several multiplications. */
-enum { STRIP_ROWS = 256, GROUP_COLS = 8 };
+enum { STRIP_ROWS = 256, GROUP_COLS = 8, SHARING_COLS = 4 };
 
 static void subtract_strip(const pl_dense *a, const double *x, int64_t first, int64_t end,
                            pl_extended *r)
@@ -38,13 +38,18 @@ void pl_extended_residual(const pl_dense *a, const double *x, const double *b, p
 
 void pl_extended_transposed_product(const pl_dense *a, const pl_extended *r, pl_extended *y)
 {
+    /* Four columns share each load of r, and hide each other's latency. The last may repeat. */
 #pragma omp parallel for if (a->rows * a->cols > PL_PARALLEL_WORK)
-    for (int64_t j = 0; j < a->cols; j++) {
-        const double *column = pl_column(a, j);
-        pl_extended sum = 0;
+    for (int64_t j = 0; j < a->cols; j += SHARING_COLS) {
+        const double *column[SHARING_COLS];
+        pl_extended sum[SHARING_COLS] = {0};
+        for (int k = 0; k < SHARING_COLS; k++)
+            column[k] = pl_column(a, j + k < a->cols ? j + k : j);
         for (int64_t i = 0; i < a->rows; i++)
-            sum += column[i] * r[i];
-        y[j] = sum;
+            for (int k = 0; k < SHARING_COLS; k++)
+                sum[k] += column[k][i] * r[i];
+        for (int k = 0; k < SHARING_COLS && j + k < a->cols; k++)
+            y[j + k] = sum[k];
     }
 }
 

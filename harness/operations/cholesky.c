@@ -109,7 +109,7 @@ static bool prepare(pl_task *task, pl_error *error)
     pl_dense_task *data = task->data;
     const pl_dense *a = data->a;
     if (a->rows != a->cols ||
-        (pl_all_finite(a->values, a->rows * a->cols) && !pl_problem_is_symmetric(task->problem)))
+        (!pl_problem_is_symmetric(task->problem) && pl_all_finite(a->values, a->rows * a->cols)))
         return pl_raise(error, PL_EXIT_USAGE, "cholesky needs a symmetric matrix; try qr");
     declare_arrays(task);
 
@@ -118,7 +118,7 @@ static bool prepare(pl_task *task, pl_error *error)
     task->size = n;
     task->flops = n * n * (n / 3 + 2 * count);
     task->bytes = n * ((n + 1) / 2 + 2 * count) * (double)pl_real_size(task->precision);
-    task->reference_too_slow = task->flops > PL_MOST_TIMED_REFERENCE_FLOPS;
+    task->reference_too_slow = pl_dense_too_slow_to_time(task);
 
     const pl_truth *truth = &task->problem->truth;
     if (task->expected != PL_OK)

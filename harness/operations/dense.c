@@ -14,6 +14,9 @@
 #define MOST_SUITED_ELEMENTS 0x1p26
 #define MOST_DENSIFIED_ELEMENTS 0x1p31
 
+#define MOST_TIMED_FLOPS 5e10
+#define MOST_TIMED_ELEMENTS 0x1p25
+
 static double elements(const pl_problem *problem)
 {
     return (double)pl_problem_rows(problem) * (double)pl_problem_cols(problem);
@@ -145,6 +148,11 @@ void pl_dense_declare(pl_task *task, const pl_extended *weights, bool inconsiste
         (pl_array){"A", PL_VALUES, a->rows, a->cols, pad, a->values, may_overwrite};
     arrays[PL_DENSE_B] = (pl_array){"b", PL_INPUT, b->rows, b->cols, pad, b->values, false};
     arrays[PL_DENSE_X] = (pl_array){"x", PL_OUTPUT, a->cols, b->cols, pad, NULL, false};
+}
+
+bool pl_dense_too_slow_to_time(const pl_task *task)
+{
+    return task->flops > MOST_TIMED_FLOPS || elements(task->problem) > MOST_TIMED_ELEMENTS;
 }
 
 void pl_dense_accept_answer(pl_task *task, pl_status status)

@@ -5,9 +5,8 @@
 #include "harness/operation.h"
 #include "reference/qr.h"
 
-/* A factorisation of more flops than these is too slow to compute once, or to time repeatedly. */
+/* A factorisation of more flops than this is too slow for the reference. */
 #define PL_MOST_REFERENCE_FLOPS 1e12
-#define PL_MOST_TIMED_REFERENCE_FLOPS 3e11
 
 /* The rows that both operations have in their tables of parameters. */
 #define PL_DENSE_PARAMETERS                                                                        \
@@ -44,6 +43,10 @@ bool pl_dense_start(pl_task *task, pl_error *error);
  * x with x[j] * weights[j] of even size, plus as much noise if it is to be inconsistent. Input that
  * is not finite becomes the expected failure. */
 void pl_dense_declare(pl_task *task, const pl_extended *weights, bool inconsistent);
+
+/* Whether the reference, once task->flops is known, would take seconds over the runs that time it.
+ */
+bool pl_dense_too_slow_to_time(const pl_task *task);
 
 /* Keeps the reference's answer if its solve ended well, and the precision can hold it. */
 void pl_dense_accept_answer(pl_task *task, pl_status status);

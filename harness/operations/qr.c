@@ -11,6 +11,9 @@
  * the first. Between the two, estimates may differ, and so may the outcome. */
 enum { SURELY_DEFICIENT = 90, SURELY_FULL_RANK = 4 * PL_RANK_LIMIT };
 
+/* A file that needs more is not given to qr unasked. */
+#define MOST_SUITED_FLOPS 3e11
+
 /* Past this, a factor and its copies would take more memory than a host can be expected to have. */
 #define MOST_REFERENCE_ELEMENTS 0x1p30
 
@@ -35,7 +38,7 @@ static double factorization_flops(const pl_problem *problem)
 
 static bool suits(const pl_problem *problem)
 {
-    return pl_dense_suits(problem) && factorization_flops(problem) <= PL_MOST_TIMED_REFERENCE_FLOPS;
+    return pl_dense_suits(problem) && factorization_flops(problem) <= MOST_SUITED_FLOPS;
 }
 
 /* Leaves only b's residual. The solution is then nothing but rounding error, magnified by the
@@ -97,7 +100,7 @@ static bool prepare(pl_task *task, pl_error *error)
     task->size = m * n;
     task->flops = factor_flops + count * n * (4 * m - n);
     task->bytes = (m * n + (m + n) * count) * (double)pl_real_size(task->precision);
-    task->reference_too_slow = too_large || task->flops > PL_MOST_TIMED_REFERENCE_FLOPS;
+    task->reference_too_slow = pl_dense_too_slow_to_time(task);
 
     if (task->expected != PL_OK)
         return true;

@@ -112,6 +112,7 @@ static void judge_repeat(pl_trial *trial, pl_status first_status, void *const fi
 
 static void exercise(pl_trial *trial, int64_t runs, pl_verdict *verdict)
 {
+    pl_trial_keep_inputs(trial);
     int64_t allocations = trial->workspace.allocations;
     bool is_one_call = trial->run.task->operation->headline == PL_TIME_WHOLE_CALL;
     bool shared = pl_spec_integer(&trial->run.task->spec, "threads", 1) > 1;

@@ -60,6 +60,8 @@ void *pl_guard_allocate(pl_guard *guard, const char *name, size_t bytes, size_t 
         block.base = allocator->allocate(allocator->user, offset + bytes + 2 * margin + 1);
     if (!block.base)
         return NULL;
+    if (guard->device == &pl_host_device)
+        pl_prefer_huge_pages(block.base, bytes);
     block.data = block.base + margin + offset;
     if (guard->traps && !set_traps(guard, &block)) {
         allocator->release(allocator->user, block.base);

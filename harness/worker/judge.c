@@ -1,8 +1,11 @@
 #include "harness/worker/judge.h"
 
+#include "common/memory.h"
 #include "harness/worker/image.h"
 
 #include <stdlib.h>
+
+enum { PIECE_BYTES = 1 << 23 };
 
 static bool is_allowed(const pl_task *task, pl_status status)
 {
@@ -31,20 +34,37 @@ bool pl_judge_status(const pl_trial *trial, pl_verdict *verdict)
     return false;
 }
 
-/* The first element that differs from what was uploaded, or -1. */
+/* The first byte that differs from `before` or, if that is NULL, from poison; or -1. */
+static int64_t first_difference(const char *before, const char *after, size_t bytes)
+{
+    if (!before)
+        return pl_first_unpoisoned(after, bytes);
+    if (memcmp(before, after, bytes) == 0)
+        return -1;
+    int64_t byte = 0;
+    while (before[byte] == after[byte])
+        byte++;
+    return byte;
+}
+
+/* The first element that differs from what was uploaded, or -1. A large array comes back in pieces,
+ * since fresh memory for all of it would cost more than the copy. */
 static int64_t first_change(pl_trial *trial, int index)
 {
     const pl_task *task = trial->run.task;
     size_t bytes = pl_array_bytes(&task->arrays[index], task->precision);
     const char *before = trial->prepared->image[index];
-    char *after = pl_trial_read(trial, index);
+    size_t most = bytes < PIECE_BYTES ? bytes : PIECE_BYTES;
+    char *piece = PL_NEW(char, (int64_t)most);
     int64_t byte = -1;
-    if (!before)
-        byte = pl_first_unpoisoned(after, bytes);
-    else if (memcmp(before, after, bytes) != 0)
-        for (byte = 0; before[byte] == after[byte];)
-            byte++;
-    free(after);
+    for (size_t start = 0; start < bytes && byte < 0; start += most) {
+        size_t length = bytes - start < most ? bytes - start : most;
+        pl_trial_read_part(trial, index, start, length, piece);
+        byte = first_difference(before ? before + start : NULL, piece, length);
+        if (byte >= 0)
+            byte += (int64_t)start;
+    }
+    free(piece);
     int64_t size = (int64_t)pl_array_element_size(&task->arrays[index], task->precision);
     return byte < 0 ? -1 : byte / size;
 }
@@ -66,6 +86,8 @@ static double *inspect_written(pl_trial *trial, int index, bool wanted, pl_verdi
     if (!wanted && array->padding == 0)
         return NULL;
     void *image = pl_trial_read(trial, index);
+    if (pl_array_is_image(array, task->precision))
+        return image;
     int64_t touched = pl_image_touched_padding(array, task->precision, image);
     if (touched >= 0)
         pl_verdict_fail(verdict, "wrote between the columns of %s, at element %lld", array->name,
@@ -106,6 +128,23 @@ static void probe(pl_trial *trial, pl_verdict *verdict)
             run->result[i] = inspect_written(trial, i, true, verdict);
 }
 
+static void judge_results(pl_trial *trial, pl_verdict *verdict)
+{
+    pl_run *run = &trial->run;
+    const json_t *known = pl_approvals_find(trial->prepared->approvals, run);
+    if (known) {
+        if (!json_object_get(verdict, "metrics"))
+            json_object_set_new(verdict, "metrics", json_deep_copy(known));
+        return;
+    }
+    run->task->operation->judge(run, verdict);
+    const json_t *metrics = json_object_get(verdict, "metrics");
+    if (run->status == PL_OK && !metrics)
+        pl_verdict_error(verdict, "nothing was measured, so nothing could fail");
+    if (metrics && pl_verdict_is(verdict, "pass"))
+        pl_approvals_keep(trial->prepared->approvals, run, metrics);
+}
+
 static void measure(pl_trial *trial, pl_verdict *verdict)
 {
     pl_run *run = &trial->run;
@@ -116,9 +155,7 @@ static void measure(pl_trial *trial, pl_verdict *verdict)
     if (run->status == PL_OK && task->operation->probe)
         probe(trial, verdict);
     if (trial->fault == PL_OK)
-        task->operation->judge(run, verdict);
-    if (run->status == PL_OK && trial->fault == PL_OK && !json_object_get(verdict, "metrics"))
-        pl_verdict_error(verdict, "nothing was measured, so nothing could fail");
+        judge_results(trial, verdict);
     for (int i = 0; i < PL_MAX_ARRAYS; i++) {
         free(run->result[i]);
         run->result[i] = NULL;

@@ -120,6 +120,7 @@ json_t *pl_sampler_sample(pl_trial *trial, const pl_monitor *monitor, int count,
 static void warm_up(pl_trial *trial, json_t *phases)
 {
     const pl_task *task = trial->run.task;
+    pl_trial_keep_inputs(trial);
     double start = pl_now();
     pl_status status = task->operation->values(&trial->run);
     json_object_set_new(phases, "values", lap(trial->device, &start));

@@ -37,6 +37,7 @@ pl_prepared *pl_prepare(pl_file_cache *cache, const pl_operation *operation, pl_
                         const pl_spec *spec, uint64_t seed, pl_error *error)
 {
     pl_prepared *prepared = PL_NEW(pl_prepared, 1);
+    prepared->approvals = PL_NEW(pl_approvals, 1);
     pl_task *task = &prepared->task;
     *task = (pl_task){.operation = operation,
                       .precision = precision,
@@ -69,5 +70,6 @@ void pl_prepared_destroy(pl_prepared *prepared)
         task->operation->release(task);
     pl_problem_destroy(task->problem);
     pl_spec_free(&task->spec);
+    pl_approvals_free(prepared->approvals);
     free(prepared);
 }

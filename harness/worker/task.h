@@ -2,7 +2,7 @@
 #ifndef PL_HARNESS_TASK_H
 #define PL_HARNESS_TASK_H
 
-#include "harness/operation.h"
+#include "harness/worker/approvals.h"
 
 /* The file that was read last, since consecutive tasks mostly share it. */
 typedef struct pl_file_cache {
@@ -13,6 +13,7 @@ typedef struct pl_file_cache {
 typedef struct pl_prepared {
     pl_task task;
     const void *image[PL_MAX_ARRAYS]; /* NULL for an array without data */
+    pl_approvals *approvals;
 } pl_prepared;
 
 /* A new copy of the spec's problem, rounded to the precision. */

@@ -35,11 +35,16 @@ void pl_trial_write(pl_trial *trial, int array, const void *image)
         note_fault(trial, trial->arrays.device->fill(trial->stream, target, PL_POISON, bytes));
 }
 
+void pl_trial_read_part(pl_trial *trial, int array, size_t start, size_t bytes, void *to)
+{
+    copy(trial, to, (const char *)trial->run.array[array] + start, bytes);
+}
+
 void *pl_trial_read(pl_trial *trial, int array)
 {
     size_t bytes = bytes_of(trial, array);
     void *image = pl_zeroed((int64_t)bytes, 1);
-    copy(trial, image, trial->run.array[array], bytes);
+    pl_trial_read_part(trial, array, 0, bytes, image);
     return image;
 }
 
@@ -95,11 +100,19 @@ static bool upload(pl_trial *trial, int index)
     if (!trial->run.array[index])
         return false;
     pl_trial_write(trial, index, trial->prepared->image[index]);
-    /* Without room for this copy, runs are restored from the host. */
-    if (!trial->arrays.traps && is_restored(array) && trial->arrays.device != &pl_host_device &&
-        (trial->pristine[index] = pl_guard_allocate(&trial->arrays, array->name, bytes, 0)))
-        copy(trial, trial->pristine[index], trial->run.array[index], bytes);
     return true;
+}
+
+void pl_trial_keep_inputs(pl_trial *trial)
+{
+    for (int i = 0; i < PL_MAX_ARRAYS && trial->arrays.device != &pl_host_device; i++) {
+        const pl_array *array = &trial->run.task->arrays[i];
+        if (!is_restored(array))
+            continue;
+        trial->pristine[i] = pl_guard_allocate(&trial->arrays, array->name, bytes_of(trial, i), 0);
+        if (trial->pristine[i])
+            copy(trial, trial->pristine[i], trial->run.array[i], bytes_of(trial, i));
+    }
 }
 
 pl_trial *pl_trial_create(const pl_prepared *prepared, pl_seat *seat, bool traps,

@@ -21,6 +21,10 @@ typedef struct pl_trial {
 pl_trial *pl_trial_create(const pl_prepared *prepared, pl_seat *seat, bool traps,
                           pl_verdict *verdict);
 
+/* Before the first run, copies what runs overwrite. Without room on the device for that, they are
+ * restored from the host. */
+void pl_trial_keep_inputs(pl_trial *trial);
+
 /* Gives the solver's context this trial's allocator; several trials may be resident. */
 void pl_trial_enter(pl_trial *trial);
 
@@ -29,6 +33,7 @@ void pl_trial_write(pl_trial *trial, int array, const void *image);
 
 /* An array's contents, as a new image. */
 void *pl_trial_read(pl_trial *trial, int array);
+void pl_trial_read_part(pl_trial *trial, int array, size_t start, size_t bytes, void *to);
 
 /* Writes the task's values and inputs, multiplied by a factor, such as this one. */
 #define PL_OTHER_NUMBERS 0.1875

@@ -114,12 +114,15 @@ static void check(const pl_worker *worker, const pl_prepared *prepared, pl_seat 
                   pl_verdict *verdict)
 {
     const pl_task *task = &prepared->task;
+    /* The reference is a yardstick, and slow: repeating its runs would test nobody's code. */
+    bool is_reference = seat->solver == &pl_reference_solver;
+    bool once = is_reference || worker->options->in_process;
     if (task->skip)
         pl_verdict_skip(verdict, "%s", task->skip);
-    else if (task->reference_too_slow && seat->solver == &pl_reference_solver)
+    else if (task->reference_too_slow && is_reference)
         pl_verdict_skip(verdict, "too large for the reference");
     else
-        pl_conform_over_lifetime(prepared, seat, worker->options->in_process, verdict);
+        pl_conform_over_lifetime(prepared, seat, once, verdict);
     json_object_set_new(verdict, "size", pl_json_number(task->size));
     if (task->condition > 0)
         json_object_set_new(verdict, "condition", pl_json_number(task->condition));
