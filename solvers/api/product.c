@@ -59,7 +59,8 @@ static pl_status build_spmv_t(pl_plan *plan, const void *pattern)
 
 static pl_status build_normal(pl_plan *plan, const void *pattern)
 {
-    return build(plan, "normal", plan->context->solver->normal, pattern, COLS, COLS);
+    return build(plan, "normal", plan->context->solver->normal, pattern, PL_SPARSE_COLS,
+                 PL_SPARSE_COLS);
 }
 
 pl_status pl_spmv_create(pl_context *context, const pl_sparse_pattern *pattern, pl_plan **plan)
