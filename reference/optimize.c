@@ -12,7 +12,7 @@
 
 /* Pose graphs do best with steps close to Gauss-Newton's. */
 static const double SCENE_LAMBDA = 1e-4, GRAPH_LAMBDA = 1e-10;
-static const double MIN_LAMBDA = 1e-14, MAX_LAMBDA = 1e16;
+static const double MIN_LAMBDA = 1e-14, HEAVY_LAMBDA = 1e-1, MAX_LAMBDA = 1e16;
 
 typedef struct search {
     const pl_optimize_options *options;
@@ -54,7 +54,8 @@ static void take_step(search *state, pl_summary *summary)
     state->solved = state->stepper->solve(state->system, summary->lambda, state->step, &predicted);
     double cost = state->solved ? cost_after_step(state) : NAN;
     double gain = summary->cost - cost, small = state->options->tolerance * summary->cost;
-    state->small_steps = fabs(gain) <= small && predicted <= small ? state->small_steps + 1 : 0;
+    bool is_small = fabs(gain) <= small && predicted <= small && summary->lambda < HEAVY_LAMBDA;
+    state->small_steps = is_small ? state->small_steps + 1 : 0;
     summary->steps++;
     if (gain > 0) {
         copy_values(&state->trial, state->graph);

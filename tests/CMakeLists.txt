@@ -30,3 +30,9 @@ endforeach()
 set_tests_properties(cli/test_install PROPERTIES RUN_SERIAL ON) # CPack may relink the program
 
 add_subdirectory(faults)
+
+foreach(name adjust_scene fit_decays)
+  add_executable(${name} ${PROJECT_SOURCE_DIR}/examples/${name}.c)
+  set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+  target_link_libraries(${name} PRIVATE plumbline m)
+endforeach()

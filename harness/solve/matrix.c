@@ -15,14 +15,22 @@
 /* Entries of a sparse matrix that is written out in full: 8 GiB. */
 static const double MAX_DENSE_ENTRIES = 0x1p30;
 
+/* Up to here, a sparse matrix is factorised in full within a second or so. */
+enum { MAX_DIRECT_ROWS = 4096 };
+
+static bool fits_in_full(const pl_problem *problem)
+{
+    return problem->kind == PL_DENSE_MATRIX ||
+           (double)pl_problem_rows(problem) * (double)pl_problem_cols(problem) <= MAX_DENSE_ENTRIES;
+}
+
 static bool read_rhs(const char *path, int64_t rows, pl_dense *b, pl_error *error)
 {
     pl_problem *rhs = pl_problem_read(path, error);
     if (!rhs)
         return false;
     bool fits = pl_problem_is_matrix(rhs) && pl_problem_rows(rhs) == rows &&
-                pl_problem_cols(rhs) > 0 &&
-                (double)rows * (double)pl_problem_cols(rhs) <= MAX_DENSE_ENTRIES;
+                pl_problem_cols(rhs) > 0 && fits_in_full(rhs);
     if (fits) {
         pl_problem_densify(rhs);
         free(b->values);
@@ -101,13 +109,11 @@ static bool verify_least_squares(const pl_solve_request *request, const pl_probl
 static bool solve_dense(const pl_solve_request *request, pl_problem *problem, bool symmetric,
                         pl_dense *x, pl_error *error)
 {
-    if ((double)pl_problem_rows(problem) * (double)x->rows > MAX_DENSE_ENTRIES &&
-        problem->kind == PL_SPARSE_MATRIX)
+    if (!fits_in_full(problem))
         return pl_raise(error, PL_EXIT_FAILED,
                         "%s: a sparse matrix of this size must be symmetric positive definite",
                         request->path);
     pl_problem_densify(problem);
-    pl_problem_round(problem, request->precision);
     pl_status status =
         symmetric ? factorize_and_solve(request, problem, true, x) : PL_NOT_POSITIVE_DEFINITE;
     if (status == PL_NOT_POSITIVE_DEFINITE)
@@ -119,6 +125,22 @@ static bool solve_dense(const pl_solve_request *request, pl_problem *problem, bo
                                                     pl_roundoff(request->precision));
     return pl_solve_verify(request, "backward_error", measure.value, pl_dense_limit(x->rows),
                            error);
+}
+
+/* Where conjugate gradients fail within their usual limits, a direct method gets its turn. */
+static bool solve_system(const pl_solve_request *request, pl_problem *problem, pl_dense *x,
+                         pl_error *error)
+{
+    pl_problem_round(problem, request->precision);
+    bool symmetric = pl_problem_is_symmetric(problem);
+    if (symmetric && problem->kind == PL_SPARSE_MATRIX && x->rows > MAX_DIRECT_ROWS) {
+        pl_status status = pl_solve_by_pcg(request, problem, x);
+        bool met_own_limit = status == PL_NOT_CONVERGED && request->max_iterations >= 0;
+        if (status == PL_OK || met_own_limit || !fits_in_full(problem))
+            return pl_solve_conclude(request, status, error) &&
+                   pl_verify_pcg(request, problem, x, error);
+    }
+    return solve_dense(request, problem, symmetric, x, error);
 }
 
 static bool write_solution(const pl_solve_request *request, const pl_dense *x, pl_error *error)
@@ -160,9 +182,7 @@ bool pl_solve_matrix(const pl_solve_request *request, pl_problem *problem, pl_er
         return false;
     pl_dense x = {pl_problem_cols(problem), problem->rhs.cols, NULL};
     x.values = pl_zeroed(x.rows * x.cols, sizeof(double));
-    bool symmetric = pl_problem_is_symmetric(problem);
-    bool ok =
-        solve_dense(request, problem, symmetric, &x, error) && write_solution(request, &x, error);
+    bool ok = solve_system(request, problem, &x, error) && write_solution(request, &x, error);
     free(x.values);
     return ok;
 }

@@ -22,6 +22,11 @@ typedef struct pl_solve_request {
 bool pl_solve_matrix(const pl_solve_request *request, pl_problem *problem, pl_error *error);
 bool pl_solve_graph(const pl_solve_request *request, pl_problem *problem, pl_error *error);
 
+/* For a large sparse symmetric matrix with its right-hand sides. */
+pl_status pl_solve_by_pcg(const pl_solve_request *request, const pl_problem *problem, pl_dense *x);
+bool pl_verify_pcg(const pl_solve_request *request, const pl_problem *problem, const pl_dense *x,
+                   pl_error *error);
+
 /* Notes how the solver ended, and turns a failure into an error with the solver's message. */
 bool pl_solve_conclude(const pl_solve_request *request, pl_status status, pl_error *error);
 

@@ -5,6 +5,9 @@
 
 static const double MIN_LAMBDA = 1e-14, MAX_LAMBDA = 1e16;
 
+/* Past this damping, a small step says nothing about convergence. */
+static const double HEAVY_LAMBDA = 1e-1;
+
 /* A step is kept if it gains at least this share of what the linear model promised. */
 static const double MIN_GAIN = 1e-3;
 
@@ -16,7 +19,7 @@ typedef struct policy {
 
 /* A long chain of poses bends at almost no cost, so its steps need little damping and close solves.
  */
-static const policy scene_policy = {1e-4, 1e-1, 1e-2, 500};
+static const policy scene_policy = {1e-4, 1e-1, 1e-2, 200};
 static const policy graph_policy = {1e-10, 1e-3, 1e-6, 20000};
 
 typedef struct loop {
@@ -61,7 +64,8 @@ static pl_status take_step(const pl_lm_backend *backend, double tolerance, loop 
     bool solved = trial.status == PL_OK || trial.status == PL_NOT_CONVERGED;
     double decrease = summary->cost - trial.cost;
     double negligible = tolerance * summary->cost;
-    if (solved && fabs(trial.predicted) <= negligible && fabs(decrease) <= negligible)
+    if (solved && summary->lambda < HEAVY_LAMBDA && fabs(trial.predicted) <= negligible &&
+        fabs(decrease) <= negligible)
         state->small_steps++;
     else
         state->small_steps = 0;

@@ -1,0 +1,125 @@
+/* The Levenberg-Marquardt loop, over a back end of one unknown that can be made to fail. */
+#include "solvers/shared/lm.h"
+
+#include "tests/solvers/support.h"
+
+/* Minimises (atan(x)^2 + 1) / 2. From beyond 1.4, a Gauss-Newton step overshoots. */
+typedef struct toy {
+    double x, trial, result;
+    int failures; /* how many linear solves fail, while claiming a splendid cost */
+    pl_status failure;
+    double last_lambda;
+    bool last_failed;
+} toy;
+
+static double cost_at(double x)
+{
+    return (atan(x) * atan(x) + 1) / 2;
+}
+
+static pl_status start(void *self, double *cost)
+{
+    *cost = cost_at(((toy *)self)->x);
+    return PL_OK;
+}
+
+static pl_status try_step(void *object, pl_damping damping, const pl_pcg_options *options,
+                          pl_lm_trial *trial)
+{
+    (void)options;
+    toy *self = object;
+    if (self->last_failed)
+        assert_true(damping.lambda > self->last_lambda);
+    self->last_lambda = damping.lambda;
+    self->last_failed = self->failures-- > 0;
+    if (self->last_failed) {
+        self->trial = 1e9;
+        *trial = (pl_lm_trial){self->failure, 1, 0, 1};
+        return pl_status_is_numerical(self->failure) ? PL_OK : self->failure;
+    }
+    double slope = 1 / (1 + self->x * self->x), gradient = slope * atan(self->x);
+    double step = -gradient / (slope * slope * (1 + damping.lambda));
+    self->trial = self->x + step;
+    double predicted = step * (damping.lambda * slope * slope * step - gradient) / 2;
+    *trial = (pl_lm_trial){PL_OK, 1, cost_at(self->trial), predicted};
+    return PL_OK;
+}
+
+static void accept(void *self)
+{
+    ((toy *)self)->x = ((toy *)self)->trial;
+}
+
+static pl_status finish(void *self)
+{
+    ((toy *)self)->result = ((toy *)self)->x;
+    return PL_OK;
+}
+
+static pl_status minimize(toy *self, pl_summary *summary)
+{
+    pl_lm_backend backend = {self, start, try_step, accept, finish};
+    pl_optimize_options options = pl_optimize_defaults();
+    self->result = NAN;
+    return pl_lm_minimize(&backend, &(pl_nonlinear){0}, &options, summary);
+}
+
+static void damps_a_step_that_overshoots(void **state)
+{
+    (void)state;
+    toy self = {.x = 5};
+    pl_summary summary;
+    assert_int_equal(minimize(&self, &summary), PL_OK);
+    assert_true(summary.rejected_steps > 0);
+    assert_true(fabs(self.result) < 1e-3);
+}
+
+static void rejects_the_step_of_a_failed_solve(void **state)
+{
+    (void)state;
+    const pl_status failures[] = {PL_NOT_POSITIVE_DEFINITE, PL_NOT_FINITE, PL_BREAKDOWN,
+                                  PL_DIVERGED};
+    for (size_t i = 0; i < sizeof failures / sizeof *failures; i++) {
+        toy self = {.x = 0.5, .failures = 3, .failure = failures[i]};
+        pl_summary summary;
+        assert_int_equal(minimize(&self, &summary), PL_OK);
+        assert_true(summary.rejected_steps >= 3);
+        assert_true(fabs(self.result) < 1e-3);
+    }
+}
+
+/* So much damping makes tiny steps, which must not pass for convergence. */
+static void recovers_from_many_failures(void **state)
+{
+    (void)state;
+    toy self = {.x = 0.5, .failures = 10, .failure = PL_BREAKDOWN};
+    pl_summary summary;
+    assert_int_equal(minimize(&self, &summary), PL_OK);
+    assert_true(fabs(self.result) < 1e-3);
+}
+
+static void writes_nothing_when_it_fails(void **state)
+{
+    (void)state;
+    toy cases[] = {
+        {.x = 0.5, .failures = 1000, .failure = PL_BREAKDOWN},
+        {.x = 0.5, .failures = 1, .failure = PL_DEVICE_FAULT},
+        {.x = NAN, .failure = PL_NOT_FINITE},
+    };
+    for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
+        pl_summary summary;
+        assert_int_equal(minimize(&cases[i], &summary), cases[i].failure);
+        assert_true(isnan(cases[i].result));
+    }
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(damps_a_step_that_overshoots),
+        cmocka_unit_test(rejects_the_step_of_a_failed_solve),
+        cmocka_unit_test(recovers_from_many_failures),
+        cmocka_unit_test(writes_nothing_when_it_fails),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
