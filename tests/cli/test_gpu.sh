@@ -7,6 +7,9 @@ need_gpu
 expect_exit 0 plumbline check
 expect_text stdout "PASS tuned:"
 expect_text stdout "PASS vendor:"
+for method in tiles cusolver; do
+    expect_exit 0 plumbline check --solver tuned --filter '^cholesky/' --set "cholesky=$method"
+done
 expect_exit 0 plumbline bench --suite smoke --out run.json
 expect_json run.json '.context.device.kind == "cuda" and (.benchmarks | length > 0)'
 

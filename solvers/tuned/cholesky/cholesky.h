@@ -18,7 +18,7 @@ extern "C" {
 typedef struct pl_factor {
     int n;
     int strips;     /* of 16 rows */
-    int rhs_groups; /* of 16 right-hand sides, in one launch */
+    int rhs_groups; /* of 8 right-hand sides, in one launch */
     double *scale;  /* powers of two: the factor is that of diag(scale) A diag(scale) */
 
     /* These four are adjacent, and marked as pending by one fill before a factorisation. */

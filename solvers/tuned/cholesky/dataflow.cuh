@@ -27,6 +27,10 @@ struct stored_square {
     stored_slab left, right;
 };
 
+struct stored_band {
+    double2 left[PL_WARP], right[PL_WARP];
+};
+
 /* The lower triangle of squares is stored strip by strip. */
 __host__ __device__ inline int64_t square_index(int strip, int column)
 {
@@ -79,6 +83,17 @@ __device__ __forceinline__ square load(const stored_square &from)
     return {load(from.left), load(from.right)};
 }
 
+__device__ __forceinline__ band load(const stored_band &from)
+{
+    return {from.left[lane_index()], from.right[lane_index()]};
+}
+
+__device__ __forceinline__ void store(stored_band &to, band value)
+{
+    to.left[lane_index()] = value.left;
+    to.right[lane_index()] = value.right;
+}
+
 __device__ __forceinline__ void store(stored_slab &to, slab value)
 {
     to.top[lane_index()] = value.top;
@@ -108,7 +123,8 @@ __device__ __forceinline__ bool is_pending(slab value)
     return is_pending(value.top) | is_pending(value.bottom);
 }
 
-__device__ __forceinline__ bool is_pending(square value)
+template <typename Half>
+__device__ __forceinline__ bool is_pending(halves<Half> value)
 {
     return is_pending(value.left) | is_pending(value.right);
 }
@@ -137,6 +153,12 @@ __device__ __forceinline__ void publish(stored_square *to, square value)
     publish(&to->right, value.right);
 }
 
+__device__ __forceinline__ void publish(stored_band *to, band value)
+{
+    publish(to->left, value.left);
+    publish(to->right, value.right);
+}
+
 /* Loads the first `rows` rows, which may still be pending; the others are zero. */
 __device__ __forceinline__ double2 fetch(const double2 *from, int rows)
 {
@@ -148,30 +170,35 @@ __device__ __forceinline__ double2 fetch(const double2 *from, int rows)
     return block;
 }
 
-__device__ __forceinline__ slab fetch(const stored_slab *from, int rows = SQUARE_SIDE)
+__device__ __forceinline__ band fetch(const stored_band *from, int rows)
 {
-    return {fetch(from->top, rows), fetch(from->bottom, rows - BLOCK_SIDE)};
+    return {fetch(from->left, rows), fetch(from->right, rows)};
 }
 
-__device__ __forceinline__ square fetch(const stored_square *from, int rows = SQUARE_SIDE)
+__device__ __forceinline__ slab fetch(const stored_slab *from)
 {
-    return {fetch(&from->left, rows), fetch(&from->right, rows)};
+    return {fetch(from->top, BLOCK_SIDE), fetch(from->bottom, BLOCK_SIDE)};
+}
+
+__device__ __forceinline__ square fetch(const stored_square *from)
+{
+    return {fetch(&from->left), fetch(&from->right)};
 }
 
 /* Fetches two things again until both have arrived. Warps off the critical path are patient: they
  * watch a single row, since hundreds of them reloading everything would choke the cache. */
-template <typename First, typename Second, typename StoredSecond>
-__device__ __forceinline__ void await(First &first, const stored_square *first_from, Second &second,
-                                      const StoredSecond *second_from, bool patient,
-                                      int rows = SQUARE_SIDE)
+template <typename First, typename StoredFirst, typename Second, typename StoredSecond,
+          typename... Rows>
+__device__ __forceinline__ void await(First &first, const StoredFirst *first_from, Second &second,
+                                      const StoredSecond *second_from, bool patient, Rows... rows)
 {
     while (__any_sync(PL_ALL_LANES, is_pending(first) | is_pending(second))) {
         while (patient &&
                __any_sync(PL_ALL_LANES, is_pending(fetch((const double2 *)first_from, 1)) |
                                             is_pending(fetch((const double2 *)second_from, 1))))
             __nanosleep(NAP_NANOSECONDS);
-        first = fetch(first_from, rows);
-        second = fetch(second_from, rows);
+        first = fetch(first_from, rows...);
+        second = fetch(second_from, rows...);
     }
 }
 

@@ -7,9 +7,9 @@
 #include "solvers/tuned/cholesky/dataflow.cuh"
 #include "solvers/tuned/cholesky/pivot.cuh"
 
-/* Tickets go row by row through bands of this many tile columns, so that the blocks running
+/* Tickets go row by row through swaths of this many tile columns, so that the blocks running
  * together share the strips that they read. */
-constexpr int BAND = 2;
+constexpr int SWATH = 2;
 
 typedef square strip_registers[TILE_STRIPS];
 
@@ -38,24 +38,25 @@ struct task {
 static __device__ task task_for(const pl_factor &factor, int ticket)
 {
     int tiles = (factor.strips + TILE_STRIPS - 1) / TILE_STRIPS;
-    int band = 0, row = 0;
-    for (;; band += BAND) {
-        int width = min(BAND, tiles - band);
-        int size = (tiles - band) * width - width * (width - 1) / 2;
+    int start = 0, row = 0;
+    for (;; start += SWATH) {
+        int width = min(SWATH, tiles - start);
+        int size = (tiles - start) * width - width * (width - 1) / 2;
         if (ticket < size)
             break;
         ticket -= size;
     }
-    for (; row < BAND && ticket > row; row++)
+    for (; row < SWATH && ticket > row; row++)
         ticket -= row + 1;
 
     task t;
-    t.tile_row = band + row + ticket / BAND;
-    t.tile_column = band + ticket % BAND;
+    t.tile_row = start + row + ticket / SWATH;
+    t.tile_column = start + ticket % SWATH;
     t.first = t.tile_column * TILE_STRIPS;
-    /* Warps w and w + 4 share a tensor core: pair a triangle's short strips with its long ones. */
+    /* Warps w and w + 4 share an FP64 unit. With adjacent strips, one that factorises a square
+     * has a partner that is done, or nearly. */
     int warp = warp_index();
-    t.slot = warp < TILE_STRIPS / 2 ? warp : 3 * TILE_STRIPS / 2 - 1 - warp;
+    t.slot = warp % (TILE_STRIPS / 2) * 2 + warp / (TILE_STRIPS / 2);
     t.strip = min(t.tile_row * TILE_STRIPS + t.slot, factor.strips - 1);
     t.inside = t.tile_row * TILE_STRIPS + t.slot < factor.strips;
     return t;
@@ -259,10 +260,10 @@ static __global__ void __launch_bounds__(TILE_THREADS, 1)
 
 void pl_factor_lay_out(pl_factor *factor, int n, int64_t max_rhs, pl_layout *layout)
 {
-    constexpr int MAX_RHS_GROUPS = 16; /* bounds the workspace; more take several launches */
+    constexpr int MAX_RHS_GROUPS = 32; /* bounds the workspace; more take several launches */
     factor->n = n;
     factor->strips = (int)pl_ceil_div(n, SQUARE_SIDE);
-    int64_t groups = pl_ceil_div(max_rhs, SQUARE_SIDE);
+    int64_t groups = pl_ceil_div(max_rhs, BLOCK_SIDE);
     factor->rhs_groups = groups < MAX_RHS_GROUPS ? (int)groups : MAX_RHS_GROUPS;
     factor->scale = pl_take<double>(layout, n);
     factor->failure = pl_take<unsigned>(layout, 1);
@@ -271,7 +272,7 @@ void pl_factor_lay_out(pl_factor *factor, int n, int64_t max_rhs, pl_layout *lay
     factor->squares = (double *)pl_take<stored_square>(layout, square_index(factor->strips, 0));
     factor->solve_ticket = pl_take<unsigned>(layout, 1);
     factor->exchange =
-        (double *)pl_take<stored_square>(layout, 2L * factor->rhs_groups * factor->strips);
+        (double *)pl_take<stored_band>(layout, 2L * factor->rhs_groups * factor->strips);
 }
 
 pl_status pl_factor_compute(pl_context *context, const pl_factor *factor, pl_precision precision,

@@ -1,6 +1,6 @@
 /* Both triangular solves with a Cholesky factor, as one launch.
  *
- * Sixteen right-hand sides lie as the rows of squares, and x L' = b, then x L = y, is solved. A
+ * Eight right-hand sides lie as the rows of bands, and x L' = b, then x L = y, is solved. A
  * thread block owns a tile of unknowns in one direction, and each warp 16 of them. It subtracts the
  * unknowns of other tiles as they appear; then the warps take turns to finish their own. The block
  * of the last tile turns round and starts the backward solve itself. */
@@ -15,14 +15,14 @@ constexpr int COUPLINGS = TILE_STRIPS * (TILE_STRIPS - 1) / 2;
 
 struct shared_memory {
     stored_square couplings[COUPLINGS];
-    stored_square finished[2];
+    stored_band finished[2];
 };
 
 struct task {
     int first, count; /* the tile's strips */
     int slot, strip;  /* the warp's; it is idle if slot >= count */
     int rows;         /* right-hand sides in this group */
-    stored_square *exchange[2];
+    stored_band *exchange[2];
 };
 
 static __device__ __forceinline__ double2 load_transposed(const double2 *block)
@@ -68,8 +68,9 @@ static __device__ void stage_couplings(const pl_factor &factor, const task &t,
  * time, a warp that polls would fall behind the tile that makes them. */
 template <direction way>
 struct strip_pair {
-    const stored_square *from[2];
-    square unknowns[2], coupling[2];
+    const stored_band *from[2];
+    band unknowns[2];
+    square coupling[2];
 
     /* `done` strips have been taken, from the far end. An odd last one is paired with zeros. */
     __device__ __forceinline__ strip_pair(const pl_factor &factor, const task &t, int done)
@@ -89,8 +90,8 @@ struct strip_pair {
 };
 
 template <direction way>
-static __device__ __forceinline__ square subtract_other_tiles(const pl_factor &factor,
-                                                              const task &t, square own)
+static __device__ __forceinline__ band subtract_other_tiles(const pl_factor &factor, const task &t,
+                                                            band own)
 {
     const int others = way == FORWARD ? t.first : factor.strips - t.first - t.count;
     if (others == 0)
@@ -110,8 +111,8 @@ static __device__ __forceinline__ square subtract_other_tiles(const pl_factor &f
 }
 
 template <direction way>
-static __device__ __forceinline__ square solve_tile(const pl_factor &factor, const task &t,
-                                                    square own, shared_memory &shared)
+static __device__ __forceinline__ band solve_tile(const pl_factor &factor, const task &t, band own,
+                                                  shared_memory &shared)
 {
     const bool active = t.slot < t.count;
     square triangle;
@@ -159,37 +160,37 @@ static __global__ void __launch_bounds__(TILE_THREADS, 1)
     solve(pl_factor factor, right_sides<real> sides, pl_report *report)
 {
     extern __shared__ shared_memory shared[];
-    const int groups = (sides.count + SQUARE_SIDE - 1) / SQUARE_SIDE;
+    const int groups = (sides.count + BLOCK_SIDE - 1) / BLOCK_SIDE;
     const int last_tile = (factor.strips - 1) / TILE_STRIPS;
     const int ticket = last_tile == 0 ? blockIdx.x : take_ticket(factor.solve_ticket);
     const int place = ticket / groups, group = ticket % groups;
-    const int first_side = group * SQUARE_SIDE;
+    const int first_side = group * BLOCK_SIDE;
 
     task t;
     t.first = min(place, 2 * last_tile - place) * TILE_STRIPS;
     t.count = min(TILE_STRIPS, factor.strips - t.first);
     t.slot = warp_index();
     t.strip = t.first + t.slot;
-    t.rows = min(SQUARE_SIDE, sides.count - first_side);
-    t.exchange[FORWARD] = (stored_square *)factor.exchange + 2L * group * factor.strips;
+    t.rows = min(BLOCK_SIDE, sides.count - first_side);
+    t.exchange[FORWARD] = (stored_band *)factor.exchange + 2L * group * factor.strips;
     t.exchange[BACKWARD] = t.exchange[FORWARD] + factor.strips;
     stage_couplings(factor, t, *shared);
 
-    auto for_each_unknown = [&](square &values, auto visit) {
+    auto for_each_unknown = [&](band &values, auto visit) {
         for_each_entry(values, [&](double &entry, int i, int j) {
             int unknown = t.strip * SQUARE_SIDE + j;
             if (i < t.rows && unknown < factor.n)
                 visit(entry, first_side + i, unknown);
         });
     };
-    square own = {};
+    band own = {};
     if (place <= last_tile) {
         for_each_unknown(own, [&](double &entry, int side, int unknown) {
             entry = sides.b[unknown + side * sides.ldb] * __ldg(&factor.scale[unknown]);
         });
         own = solve_tile<FORWARD>(factor, t, own, *shared);
     } else {
-        const stored_square *from = t.exchange[FORWARD] + t.strip;
+        const stored_band *from = t.exchange[FORWARD] + t.strip;
         own = fetch(from, t.rows);
         await(own, from, own, from, true, t.rows);
     }
@@ -211,11 +212,11 @@ template <typename real>
 static pl_status launch(pl_context *context, const pl_factor &factor, right_sides<real> sides,
                         pl_report *report)
 {
-    int64_t groups = pl_ceil_div(sides.count, SQUARE_SIDE);
+    int64_t groups = pl_ceil_div(sides.count, BLOCK_SIDE);
     int tiles = tile_count(factor);
     if (tiles > 1)
         PL_GPU_TRY(mark_pending(context, factor.solve_ticket,
-                                (stored_square *)factor.exchange + 2 * groups * factor.strips));
+                                (stored_band *)factor.exchange + 2 * groups * factor.strips));
     PL_GPU_TRY(pl_allow_shared(context, solve<real>, sizeof(shared_memory)));
     return pl_launch(context, solve<real>,
                      {(2 * tiles - 1) * groups, TILE_THREADS, sizeof(shared_memory)}, factor, sides,
@@ -228,7 +229,7 @@ pl_status pl_factor_solve(pl_context *context, const pl_factor *factor, pl_preci
 {
     return pl_with_real(precision, [&](auto zero) {
         using real = decltype(zero);
-        const int64_t most = factor->rhs_groups * SQUARE_SIDE;
+        const int64_t most = factor->rhs_groups * BLOCK_SIDE;
         for (int64_t done = 0; done < count; done += most) {
             right_sides<real> sides = {(int)(count - done < most ? count - done : most),
                                        (const real *)b + done * ldb, ldb, (real *)x + done * ldx,

@@ -16,9 +16,14 @@ struct slab {
     double2 top, bottom;
 };
 
-struct square {
-    slab left, right;
+/* 16 columns */
+template <typename Half>
+struct halves {
+    Half left, right;
 };
+
+using square = halves<slab>;
+using band = halves<double2>; /* 8 x 16 */
 
 __device__ __forceinline__ int lane_index()
 {
@@ -42,43 +47,55 @@ __device__ __forceinline__ int lane_column()
     return lane_index() % 4 * 2;
 }
 
-/* Calls visit(entry, row, column) for the lane's entries of a square. */
+/* Calls visit(entry, row, column) for the lane's entries. */
 template <typename Visit>
-__device__ __forceinline__ void for_each_entry(square &s, Visit visit)
+__device__ __forceinline__ void for_each_entry(double2 &block, Visit visit, int left = 0,
+                                               int top = 0)
 {
-    auto visit_block = [&](double2 &block, int row, int column) {
-        visit(block.x, row + lane_row(), column + lane_column());
-        visit(block.y, row + lane_row(), column + lane_column() + 1);
-    };
-    visit_block(s.left.top, 0, 0);
-    visit_block(s.left.bottom, BLOCK_SIDE, 0);
-    visit_block(s.right.top, 0, BLOCK_SIDE);
-    visit_block(s.right.bottom, BLOCK_SIDE, BLOCK_SIDE);
+    visit(block.x, top + lane_row(), left + lane_column());
+    visit(block.y, top + lane_row(), left + lane_column() + 1);
 }
 
-/* c + a b' for cards before sm_90, which lack the instruction for a whole slab. */
-__device__ __forceinline__ double2 add_product(double2 c, double2 a, double2 b)
+template <typename Visit>
+__device__ __forceinline__ void for_each_entry(slab &s, Visit visit, int left = 0)
+{
+    for_each_entry(s.top, visit, left);
+    for_each_entry(s.bottom, visit, left, BLOCK_SIDE);
+}
+
+template <typename Half, typename Visit>
+__device__ __forceinline__ void for_each_entry(halves<Half> &h, Visit visit)
+{
+    for_each_entry(h.left, visit);
+    for_each_entry(h.right, visit, BLOCK_SIDE);
+}
+
+/* c + a b' over four columns of a and b, one from each lane of a row. */
+__device__ __forceinline__ double2 add_half_product(double2 c, double a, double b)
 {
 #if __CUDA_ARCH__ >= 800
-    asm("mma.sync.aligned.m8n8k4.row.col.f64.f64.f64.f64 {%0,%1}, {%2}, {%3}, {%0,%1};"
-        "mma.sync.aligned.m8n8k4.row.col.f64.f64.f64.f64 {%0,%1}, {%4}, {%5}, {%0,%1};"
-        : "+&d"(c.x), "+&d"(c.y)
-        : "d"(a.x), "d"(b.x), "d"(a.y), "d"(b.y));
+    double2 d;
+    asm("mma.sync.aligned.m8n8k4.row.col.f64.f64.f64.f64 {%0,%1}, {%2}, {%3}, {%4,%5};"
+        : "=d"(d.x), "=d"(d.y)
+        : "d"(a), "d"(b), "d"(c.x), "d"(c.y));
+    return d;
 #else
 #pragma unroll 1
     for (int k = 0; k < 4; k++) {
-        auto from = [k](double value, int row) {
-            return __shfl_sync(PL_ALL_LANES, value, 4 * row + k);
-        };
-        double even = from(a.x, lane_row()), odd = from(a.y, lane_row());
-        c.x += even * from(b.x, lane_column()) + odd * from(b.y, lane_column());
-        c.y += even * from(b.x, lane_column() + 1) + odd * from(b.y, lane_column() + 1);
+        double factor = __shfl_sync(PL_ALL_LANES, a, 4 * lane_row() + k);
+        c.x += factor * __shfl_sync(PL_ALL_LANES, b, 4 * lane_column() + k);
+        c.y += factor * __shfl_sync(PL_ALL_LANES, b, 4 * (lane_column() + 1) + k);
     }
-#endif
     return c;
+#endif
 }
 
 /* c + a b' */
+__device__ __forceinline__ double2 add_product(double2 c, double2 a, double2 b)
+{
+    return add_half_product(add_half_product(c, a.x, b.x), a.y, b.y);
+}
+
 __device__ __forceinline__ slab add_product(slab c, slab a, double2 b)
 {
 #if __CUDA_ARCH__ >= 900
@@ -95,12 +112,18 @@ __device__ __forceinline__ slab add_product(slab c, slab a, double2 b)
 }
 
 /* c - a b' */
+__device__ __forceinline__ double2 subtract_product(double2 c, double2 a, double2 b)
+{
+    return add_product(c, {-a.x, -a.y}, b);
+}
+
 __device__ __forceinline__ slab subtract_product(slab c, slab a, double2 b)
 {
     return add_product(c, {{-a.top.x, -a.top.y}, {-a.bottom.x, -a.bottom.y}}, b);
 }
 
-__device__ __forceinline__ square subtract_product(square c, square a, square b)
+template <typename Half>
+__device__ __forceinline__ halves<Half> subtract_product(halves<Half> c, halves<Half> a, square b)
 {
     c.left = subtract_product(c.left, a.left, b.left.top);
     c.right = subtract_product(c.right, a.left, b.left.bottom);
@@ -109,26 +132,43 @@ __device__ __forceinline__ square subtract_product(square c, square a, square b)
     return c;
 }
 
-/* Solves x t' = c for a triangular block. A product with the inverse alone would lose cond(t) in
- * the residual; one correction makes it as good as substitution while cond(t)^2 u < 1. */
-__device__ __forceinline__ slab divide(slab c, double2 triangle, double2 inverse)
+/* Whether both blocks are of the size of their first entry, or less: then cond(t) is small. */
+__device__ __forceinline__ bool is_well_conditioned(double2 triangle, double2 inverse)
 {
-    slab x = add_product(slab{}, c, inverse);
+    constexpr double SLACK = 3;
+    double first = fabs(__shfl_sync(PL_ALL_LANES, inverse.x, 0));
+    auto is_small = [first](double entry, double inverse_entry) {
+        return (fabs(entry) * first <= SLACK) & (fabs(inverse_entry) <= SLACK * first);
+    };
+    return __all_sync(PL_ALL_LANES,
+                      is_small(triangle.x, inverse.x) & is_small(triangle.y, inverse.y));
+}
+
+/* Solves x t' = c for a triangular block. A product with the inverse alone loses cond(t) in the
+ * residual; one correction makes it as good as substitution while cond(t)^2 u < 1. */
+template <typename Half>
+__device__ __forceinline__ Half divide(Half c, double2 triangle, double2 inverse)
+{
+    Half x = add_product(Half{}, c, inverse);
+    if (is_well_conditioned(triangle, inverse))
+        return x;
     return add_product(x, subtract_product(c, x, triangle), inverse);
 }
 
 /* Solves x t' = c for a lower triangular square, given the inverses of its diagonal blocks. */
-__device__ __forceinline__ square divide_lower(square c, square t, slab inverses)
+template <typename Half>
+__device__ __forceinline__ halves<Half> divide_lower(halves<Half> c, square t, slab inverses)
 {
-    slab left = divide(c.left, t.left.top, inverses.top);
-    slab rest = subtract_product(c.right, left, t.left.bottom);
+    Half left = divide(c.left, t.left.top, inverses.top);
+    Half rest = subtract_product(c.right, left, t.left.bottom);
     return {left, divide(rest, t.right.bottom, inverses.bottom)};
 }
 
-__device__ __forceinline__ square divide_upper(square c, square t, slab inverses)
+template <typename Half>
+__device__ __forceinline__ halves<Half> divide_upper(halves<Half> c, square t, slab inverses)
 {
-    slab right = divide(c.right, t.right.bottom, inverses.bottom);
-    slab rest = subtract_product(c.left, right, t.right.top);
+    Half right = divide(c.right, t.right.bottom, inverses.bottom);
+    Half rest = subtract_product(c.left, right, t.right.top);
     return {divide(rest, t.left.top, inverses.top), right};
 }
 
