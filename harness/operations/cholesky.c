@@ -11,7 +11,7 @@
 
 static const pl_parameter parameters[] = {
     PL_DENSE_PARAMETERS,
-    {"b", "consistent|zero|nan|inf", .help = "the right-hand side, if not the problem's own"},
+    {"b", "consistent|zero|nan|inf|huge", .help = "the right-hand side, if not the problem's own"},
     {"upper", "nan", .help = "poisons the upper triangle, which a solver must not read"},
     {0},
 };

@@ -105,6 +105,20 @@ static void fill_rhs(const pl_task *task, const pl_extended *weights, bool incon
         b->values[k] = (float)b->values[k];
 }
 
+/* A huge entry is finite, but with a tiny matrix its solution is not. */
+static void spoil_rhs(const pl_task *task, pl_dense *b)
+{
+    const pl_spec *spec = &task->spec;
+    int64_t side = pl_spec_integer(spec, "side", b->cols);
+    double *entry = pl_column(b, (side < b->cols ? side : b->cols) - 1) + b->rows / 2;
+    if (pl_spec_is(spec, "b", "nan"))
+        *entry = NAN;
+    if (pl_spec_is(spec, "b", "inf"))
+        *entry = INFINITY;
+    if (pl_spec_is(spec, "b", "huge"))
+        *entry = task->precision == PL_F64 ? 0x1p400 : 0x1p50;
+}
+
 /* A matrix that is not finite gets a b that is, so that only the factorisation can notice. */
 static pl_dense new_rhs(const pl_task *task, const pl_extended *weights, bool inconsistent,
                         bool finite)
@@ -118,8 +132,7 @@ static pl_dense new_rhs(const pl_task *task, const pl_extended *weights, bool in
         fill_rhs(task, weights, inconsistent, &b);
     for (int64_t k = 0; !finite && k < b.rows * b.cols; k++)
         b.values[k] = 1;
-    if (pl_spec_is(spec, "b", "nan") || pl_spec_is(spec, "b", "inf"))
-        pl_column(&b, b.cols - 1)[b.rows / 2] = pl_spec_is(spec, "b", "nan") ? NAN : INFINITY;
+    spoil_rhs(task, &b);
     return b;
 }
 

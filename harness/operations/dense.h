@@ -11,6 +11,7 @@
 /* The rows that both operations have in their tables of parameters. */
 #define PL_DENSE_PARAMETERS                                                                        \
     {"rhs", NULL, 1, 1 << 16, true, "right-hand sides"},                                           \
+        {"side", NULL, 1, 1 << 16, true, "which of them is nan, inf or huge (the last)"},          \
         {"spare", NULL, 0, 1 << 16, true, "further right-hand sides that the plan has room for"},  \
         {"pad", NULL, 0, 1 << 16, true, "elements between one column and the next"},               \
     {                                                                                              \

@@ -19,7 +19,7 @@ enum { SURELY_DEFICIENT = 90, SURELY_FULL_RANK = 4 * PL_RANK_LIMIT };
 
 static const pl_parameter parameters[] = {
     PL_DENSE_PARAMETERS,
-    {"b", "consistent|inconsistent|orthogonal|zero|nan|inf",
+    {"b", "consistent|inconsistent|orthogonal|zero|nan|inf|huge",
      .help = "the right-hand side; by default the problem's own, else inconsistent"},
     {0},
 };

@@ -40,6 +40,18 @@ static void fill_values(bool integers, uint64_t key, pl_sparse *a)
         a->values[i] = integers ? small_integer(key, i) : pl_random_signed(key, i);
 }
 
+/* A stored zero is no gap: it passes on a NaN, as a stored NaN spoils a product with zero. */
+static void add_special_values(const pl_spec *spec, uint64_t key, pl_sparse *a)
+{
+    int64_t entries = pl_sparse_entries(a);
+    if (pl_spec_is(spec, "values", "nan") && entries > 0)
+        a->values[entries / 2] = NAN;
+    if (pl_spec_is(spec, "values", "zeros"))
+        for (int64_t i = 0; i < entries; i++)
+            if (i == 0 || pl_random_below(key, i, 2) == 0)
+                a->values[i] = 0;
+}
+
 bool pl_build_rows(pl_sparse size, pl_row_rule *rule, const void *data, const pl_spec *spec,
                    uint64_t seed, pl_problem *problem, pl_error *error)
 {
@@ -55,5 +67,6 @@ bool pl_build_rows(pl_sparse size, pl_row_rule *rule, const void *data, const pl
 
     problem->truth.integers = pl_spec_is(spec, "values", "integers");
     fill_values(problem->truth.integers, pl_random_key(seed, "sparse values"), a);
+    add_special_values(spec, pl_random_key(seed, "zeros"), a);
     return true;
 }

@@ -7,7 +7,8 @@
 
 /* clang-format off */
 #define PL_VALUES_PARAMETER \
-    {"values", "random|integers", .help = "from -1 to 1, or 1 to 3 with either sign"}
+    {"values", "random|integers|zeros|nan", \
+     .help = "from -1 to 1; 1 to 3 with either sign; random, but half are 0; or but one is NaN"}
 /* clang-format on */
 
 /* Returns how many blocks a row has and, unless `columns` is NULL, writes their columns. */

@@ -136,6 +136,14 @@ void pl_scene_spoil(pl_problem *problem, const char *flaw)
             target = &camera[5];
         if (strcmp(flaw + 4, "point") == 0)
             target = &point[2];
+        if (strcmp(flaw + 4, "blind-camera") == 0) {
+            filter_views(scene, has_unmarked_camera);
+            target = &scene->cameras[PL_CAMERA_SIZE * scene->camera_count - 1];
+        }
+        if (strcmp(flaw + 4, "unseen-point") == 0) {
+            filter_views(scene, has_unmarked_point);
+            target = &scene->points[PL_POINT_SIZE * scene->point_count - 1];
+        }
         *target = is_nan ? NAN : INFINITY;
         problem->truth.status = PL_NOT_FINITE;
     } else if (strcmp(flaw, "zero-depth") == 0) {

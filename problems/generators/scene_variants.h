@@ -7,7 +7,8 @@
 
 #define PL_SCENE_FLAWS                                                                             \
     "blind-camera|unseen-point|seen-once|seen-twice|behind|long-track|two-parts|solved|"           \
-    "zero-depth|nan-pixel|inf-pixel|nan-camera|inf-camera|nan-point|inf-point"
+    "zero-depth|nan-pixel|inf-pixel|nan-camera|inf-camera|nan-point|inf-point|"                    \
+    "nan-blind-camera|nan-unseen-point"
 
 /* Applies the spec's rotations, order and observations. */
 void pl_scene_rearrange(pl_scene *scene, const pl_spec *spec, uint64_t seed);
