@@ -26,6 +26,13 @@ typedef struct pl_scene {
     double *cameras, *points, *pixels;
 } pl_scene;
 
+/* Rounds doubles to what the precision holds. Accepts NULL. */
+static inline void pl_round_reals(pl_precision precision, double *values, int64_t count)
+{
+    for (int64_t k = 0; precision == PL_F32 && values && k < count; k++)
+        values[k] = (float)values[k];
+}
+
 static inline int64_t pl_sparse_rows(const pl_sparse *a)
 {
     return a->block_rows * a->block_height;

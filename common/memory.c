@@ -8,12 +8,16 @@
 #include <string.h>
 #include <sys/mman.h>
 
+void pl_out_of_memory(double bytes)
+{
+    fprintf(stderr, "plumbline: out of host memory (%.3g bytes were asked for)\n", bytes);
+    _Exit(PL_EXIT_MACHINE);
+}
+
 static void *required(void *memory, double bytes)
 {
-    if (!memory) {
-        fprintf(stderr, "plumbline: out of host memory (%.3g bytes were asked for)\n", bytes);
-        _Exit(PL_EXIT_MACHINE);
-    }
+    if (!memory)
+        pl_out_of_memory(bytes);
     return memory;
 }
 

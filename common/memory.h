@@ -26,6 +26,9 @@ __attribute__((returns_nonnull)) void *pl_reserve(void *array, int64_t *capacity
 /* A hint for a large block that is not yet touched. pl_zeroed gives it for its own. */
 void pl_prefer_huge_pages(void *memory, size_t bytes);
 
+/* For a library that found no room for about this much. */
+__attribute__((noreturn)) void pl_out_of_memory(double bytes);
+
 /* A new string, as printf would write it. */
 __attribute__((format(printf, 1, 2), returns_nonnull)) char *pl_format(const char *format, ...);
 __attribute__((format(printf, 1, 0), returns_nonnull)) char *pl_vformat(const char *format,

@@ -29,6 +29,7 @@ typedef struct pl_array {
     int64_t padding;    /* poisoned elements after each column */
     const void *data;   /* unpadded doubles or indices, already rounded; NULL for an output */
     bool may_overwrite; /* for PL_VALUES: restored before each run, not checked for changes */
+    size_t index_size;  /* for PL_PROBED: 4 or 8 if it holds indices, not reals */
 } pl_array;
 
 /* What every solver of one operation, precision and problem shares. */
@@ -102,7 +103,8 @@ typedef struct pl_operation {
 } pl_operation;
 
 extern const pl_operation pl_cholesky_operation, pl_qr_operation, pl_spmv_operation,
-    pl_spmv_t_operation, pl_normal_operation, pl_schur_operation, pl_optimize_operation;
+    pl_spmv_t_operation, pl_normal_operation, pl_schur_operation, pl_hessian_operation,
+    pl_block_schur_operation, pl_pcg_operation, pl_optimize_operation;
 
 /* Ended by NULL. */
 extern const pl_operation *const pl_operations[];

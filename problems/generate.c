@@ -16,17 +16,16 @@ extern const pl_family pl_exact_family;
 extern const pl_family pl_exact_product_family;
 extern const pl_family pl_street_family;
 extern const pl_family pl_plaza_family;
+extern const pl_family pl_laplacian_family;
+extern const pl_family pl_factors_family;
 extern const pl_family pl_survey_family;
 extern const pl_family pl_laps_family;
 
 const pl_family *const pl_families[] = {
-    &pl_spd_family,           &pl_tall_family,
-    &pl_banded_family,        &pl_stencil_family,
-    &pl_powerlaw_family,      &pl_jacobian_family,
-    &pl_sparse_family,        &pl_exact_family,
-    &pl_exact_product_family, &pl_street_family,
-    &pl_plaza_family,         &pl_survey_family,
-    &pl_laps_family,          NULL,
+    &pl_spd_family,           &pl_tall_family,     &pl_banded_family, &pl_stencil_family,
+    &pl_powerlaw_family,      &pl_jacobian_family, &pl_sparse_family, &pl_exact_family,
+    &pl_exact_product_family, &pl_street_family,   &pl_plaza_family,  &pl_laplacian_family,
+    &pl_factors_family,       &pl_survey_family,   &pl_laps_family,   NULL,
 };
 
 const char *const pl_size_keys[] = {"n", "m", "points", "cameras", "poses", NULL};

@@ -57,17 +57,9 @@ pl_problem *pl_problem_copy(const pl_problem *problem)
     detach_indices(&copy->scene.camera_index, copy->scene.observation_count);
     detach_indices(&copy->scene.point_index, copy->scene.observation_count);
     copy->document_count = 0;
+    copy->jacobian = (pl_jacobian){0};
     copy->graph = pl_graph_copy(&problem->graph);
     return copy;
-}
-
-static void round_to_float(double *values, int64_t count)
-{
-    if (!values)
-        return;
-#pragma omp parallel for if (count > PARALLEL_ENTRIES)
-    for (int64_t k = 0; k < count; k++)
-        values[k] = (float)values[k];
 }
 
 void pl_problem_round(pl_problem *problem, pl_precision precision)
@@ -76,12 +68,14 @@ void pl_problem_round(pl_problem *problem, pl_precision precision)
         return;
     input_arrays inputs = inputs_of(problem);
     for (int64_t i = 0; i < PL_COUNT(inputs.items); i++)
-        round_to_float(*inputs.items[i].values, inputs.items[i].count);
+        pl_round_reals(precision, *inputs.items[i].values, inputs.items[i].count);
     pl_graph *graph = &problem->graph;
     for (pl_group_id g = 0; g < PL_GROUPS; g++)
-        round_to_float(graph->group[g].values, pl_group_numbers(graph, g));
-    round_to_float(graph->measurements, graph->factors * pl_sizes_of(graph->model).measurement);
-    round_to_float(graph->information, graph->factors * pl_sizes_of(graph->model).information);
+        pl_round_reals(precision, graph->group[g].values, pl_group_numbers(graph, g));
+    pl_round_reals(precision, graph->measurements,
+                   graph->factors * pl_sizes_of(graph->model).measurement);
+    pl_round_reals(precision, graph->information,
+                   graph->factors * pl_sizes_of(graph->model).information);
 }
 
 void pl_problem_make_graph(pl_problem *problem)
@@ -236,6 +230,7 @@ void pl_problem_destroy(pl_problem *problem)
     free(problem->scene.camera_index);
     free(problem->scene.point_index);
     pl_graph_free(&problem->graph);
+    pl_jacobian_free(&problem->jacobian);
     for (int i = 0; i < problem->document_count; i++) {
         free(problem->documents[i].name);
         free(problem->documents[i].bytes);

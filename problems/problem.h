@@ -5,6 +5,7 @@
 #include "common/data.h"
 #include "common/error.h"
 #include "common/graph.h"
+#include "common/jacobian.h"
 #include "problems/document.h"
 
 #include <plumbline/status.h>
@@ -13,7 +14,8 @@ typedef enum pl_problem_kind {
     PL_DENSE_MATRIX,
     PL_SPARSE_MATRIX,
     PL_SCENE,
-    PL_GRAPH
+    PL_GRAPH,
+    PL_JACOBIAN,
 } pl_problem_kind;
 
 /* What the problem's maker knows about the right result. All zero means nothing special. */
@@ -35,7 +37,8 @@ typedef struct pl_problem {
     pl_sparse sparse;
     pl_scene scene;
     pl_graph graph;
-    pl_dense rhs; /* no values unless the problem brings its own */
+    pl_jacobian jacobian; /* no file holds one, so it is not copied; its user rounds it */
+    pl_dense rhs;         /* no values unless the problem brings its own */
     pl_truth truth;
     pl_document documents[PL_MAX_DOCUMENTS]; /* that a graph came from; a copy has none */
     int document_count;

@@ -229,6 +229,17 @@ static int differentiate(const pl_graph *graph, int64_t k, double columns[][PL_M
     return column;
 }
 
+void pl_reference_factor_linear(const pl_graph *graph, int64_t factor, double *r,
+                                double columns[][PL_MAX_RESIDUAL])
+{
+    const number none[PL_MAX_FACTOR_COLUMNS] = {0};
+    number result[PL_MAX_RESIDUAL] = {0};
+    residual(graph, factor, none, result);
+    for (int i = 0; i < pl_sizes_of(graph->model).residual; i++)
+        r[i] = creal(result[i]);
+    differentiate(graph, factor, columns);
+}
+
 void pl_reference_factor_normal(const pl_graph *graph, int64_t factor, pl_loss loss,
                                 pl_factor_normal *normal)
 {

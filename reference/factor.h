@@ -32,6 +32,10 @@ typedef struct pl_factor_normal {
 void pl_reference_factor_normal(const pl_graph *graph, int64_t factor, pl_loss loss,
                                 pl_factor_normal *normal);
 
+/* The same factor's r, and the columns of its J. */
+void pl_reference_factor_linear(const pl_graph *graph, int64_t factor, double *r,
+                                double columns[][PL_MAX_RESIDUAL]);
+
 /* Moves one variable by its part of a step. */
 void pl_reference_move(pl_model model, pl_group_id group, const double *step, double *value);
 

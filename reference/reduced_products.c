@@ -2,6 +2,7 @@
 #include "reference/reduced.h"
 
 #include "common/memory.h"
+#include "reference/pcg.h"
 #include "reference/small_cholesky.h"
 
 #include <stdlib.h>
@@ -110,63 +111,23 @@ void pl_reduced_precondition(const pl_reduced *system, const double *in, double 
     }
 }
 
-static pl_extended dot(int64_t size, const double *x, const double *y)
+static void multiply(void *self, const double *in, double *out)
 {
-    pl_extended sum = 0;
-    for (int64_t i = 0; i < size; i++)
-        sum += (pl_extended)x[i] * y[i];
-    return sum;
+    pl_reduced_product(self, in, PL_LINEAR_TERMS, out);
 }
 
-/* out = x + scale y. */
-static void add_scaled(int64_t size, const double *x, pl_extended scale, const double *y,
-                       double *out)
+static void precondition(void *self, const double *in, double *out)
 {
-    for (int64_t i = 0; i < size; i++)
-        out[i] = (double)(x[i] + scale * y[i]);
-}
-
-/* `work` has room for three vectors. x moves only once its residual has been accepted. */
-static pl_status iterate(pl_reduced *system, const pl_pcg_options *options, double *work, double *x,
-                         pl_outcome *outcome)
-{
-    int64_t n = system->size;
-    double *residual = work, *direction = work + n, *image = work + 2 * n;
-    pl_reduced_rhs(system, residual);
-    pl_reduced_precondition(system, residual, direction);
-    pl_extended square = dot(n, residual, direction), first_square = square;
-    double best = outcome->residual = pl_ratio(square, first_square);
-    for (; !(outcome->residual <= options->tolerance); outcome->iterations++) {
-        if (outcome->iterations == options->max_iterations)
-            return PL_NOT_CONVERGED;
-        pl_reduced_product(system, direction, PL_LINEAR_TERMS, image);
-        pl_extended curvature = dot(n, direction, image);
-        if (!(curvature > 0))
-            return PL_BREAKDOWN;
-        pl_extended length = square / curvature;
-        add_scaled(n, residual, -length, image, residual);
-        pl_reduced_precondition(system, residual, image);
-        pl_extended next_square = dot(n, residual, image);
-        double relative = sqrt(pl_ratio(next_square, first_square));
-        if (relative > options->rejection_ratio * best)
-            return PL_DIVERGED;
-        add_scaled(n, x, length, direction, x);
-        add_scaled(n, image, next_square / square, direction, direction);
-        square = next_square;
-        outcome->residual = relative;
-        best = fmin(best, relative);
-    }
-    return PL_OK;
+    pl_reduced_precondition(self, in, out);
 }
 
 pl_status pl_reduced_pcg(pl_reduced *system, const pl_pcg_options *options, double *x,
                          pl_outcome *outcome)
 {
-    double *work = pl_zeroed(system->size, 3 * sizeof(double));
-    for (int64_t i = 0; i < system->size; i++)
-        x[i] = 0;
-    *outcome = (pl_outcome){0};
-    pl_status status = iterate(system, options, work, x, outcome);
-    free(work);
+    double *rhs = PL_NEW(double, system->size);
+    pl_reduced_rhs(system, rhs);
+    pl_reference_operator reduced = {system->size, system, multiply, precondition};
+    pl_status status = pl_reference_pcg(reduced, options, rhs, x, outcome);
+    free(rhs);
     return status;
 }

@@ -19,6 +19,9 @@ const pl_solver pl_reference_solver = {
     .spmv_t = &pl_reference_spmv_t,
     .normal = &pl_reference_normal,
     .schur = &pl_reference_schur,
+    .block_schur = &pl_reference_block_schur,
+    .hessian = &pl_reference_hessian,
+    .pcg = &pl_reference_pcg_ops,
     .optimize = pl_reference_optimize,
 };
 

@@ -157,10 +157,10 @@ void pl_dense_declare(pl_task *task, const pl_extended *weights, bool inconsiste
     int64_t pad = pl_spec_integer(spec, "pad", 0);
     bool may_overwrite = !pl_spec_is(spec, "overwrite", "no");
     pl_array *arrays = task->arrays;
-    arrays[PL_DENSE_A] =
-        (pl_array){"A", PL_VALUES, a->rows, a->cols, pad, a->values, may_overwrite};
-    arrays[PL_DENSE_B] = (pl_array){"b", PL_INPUT, b->rows, b->cols, pad, b->values, false};
-    arrays[PL_DENSE_X] = (pl_array){"x", PL_OUTPUT, a->cols, b->cols, pad, NULL, false};
+    arrays[PL_DENSE_A] = (pl_array){
+        "A", PL_VALUES, a->rows, a->cols, pad, a->values, .may_overwrite = may_overwrite};
+    arrays[PL_DENSE_B] = (pl_array){"b", PL_INPUT, b->rows, b->cols, pad, .data = b->values};
+    arrays[PL_DENSE_X] = (pl_array){"x", PL_OUTPUT, a->cols, b->cols, .padding = pad};
 }
 
 bool pl_dense_too_slow_to_time(const pl_task *task)

@@ -2,13 +2,13 @@
 #include "reference/product.h"
 
 #include "common/memory.h"
-#include "harness/operation.h"
+#include "harness/operations/sparse.h"
 #include "problems/random.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
 
-enum { ROW_START, COLUMN, VALUES, X, Y };
+enum { X = PL_SPARSE_ARRAYS, Y };
 
 typedef struct product_task {
     double *x;
@@ -90,12 +90,8 @@ static void choose_x(pl_task *task, int64_t inputs, int64_t outputs)
 static void declare_arrays(pl_task *task, int64_t inputs, int64_t outputs)
 {
     const product_task *data = task->data;
-    const pl_sparse *a = &task->problem->sparse;
     pl_array *arrays = task->arrays;
-    arrays[ROW_START] =
-        (pl_array){"row_start", PL_PATTERN, a->block_rows + 1, 1, .data = a->row_start};
-    arrays[COLUMN] = (pl_array){"column", PL_PATTERN, a->blocks, 1, .data = a->column};
-    arrays[VALUES] = (pl_array){"values", PL_VALUES, pl_sparse_entries(a), 1, .data = a->values};
+    pl_declare_sparse(task);
     arrays[X] = (pl_array){"x", PL_INPUT, inputs, 1, .data = data->x};
     arrays[Y] = (pl_array){"y", data->y ? PL_UPDATED : PL_OUTPUT, outputs, 1, .data = data->y};
 }
@@ -143,28 +139,13 @@ static void release(pl_task *task)
 
 static pl_status structure(pl_run *run)
 {
-    const pl_sparse *a = &run->task->problem->sparse;
-    pl_sparse_pattern pattern = {
-        .precision = run->task->precision,
-        .block_rows = a->block_rows,
-        .block_cols = a->block_cols,
-        .block_height = a->block_height,
-        .block_width = a->block_width,
-        .blocks = a->blocks,
-        .row_start = run->array[ROW_START],
-        .column = run->array[COLUMN],
-    };
+    pl_sparse_pattern pattern = pl_placed_sparse(run);
     static pl_status (*const create[])(pl_context *, const pl_sparse_pattern *, pl_plan **) = {
         [PL_PLAIN_PRODUCT] = pl_spmv_create,
         [PL_TRANSPOSED_PRODUCT] = pl_spmv_t_create,
         [PL_NORMAL_PRODUCT] = pl_normal_create,
     };
     return create[kind_of(run->task)](run->context, &pattern, &run->plan);
-}
-
-static pl_status values(pl_run *run)
-{
-    return pl_set_values(run->plan, run->array[VALUES]);
 }
 
 static pl_status solve(pl_run *run)
@@ -204,7 +185,7 @@ const pl_operation pl_spmv_operation = {
     .prepare = prepare,
     .release = release,
     .structure = structure,
-    .values = values,
+    .values = pl_set_sparse_values,
     .solve = solve,
     .judge = judge,
 };
@@ -218,7 +199,7 @@ const pl_operation pl_spmv_t_operation = {
     .prepare = prepare,
     .release = release,
     .structure = structure,
-    .values = values,
+    .values = pl_set_sparse_values,
     .solve = solve,
     .judge = judge,
 };
@@ -232,7 +213,7 @@ const pl_operation pl_normal_operation = {
     .prepare = prepare,
     .release = release,
     .structure = structure,
-    .values = values,
+    .values = pl_set_sparse_values,
     .solve = solve,
     .judge = judge,
 };

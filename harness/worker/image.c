@@ -7,6 +7,8 @@ enum { PARALLEL_ELEMENTS = 1 << 18 };
 
 size_t pl_array_element_size(const pl_array *array, pl_precision precision)
 {
+    if (array->index_size)
+        return array->index_size;
     return array->role == PL_PATTERN ? sizeof(int32_t) : pl_real_size(precision);
 }
 
@@ -23,7 +25,8 @@ bool pl_array_is_written(const pl_array *array)
 
 bool pl_array_is_image(const pl_array *array, pl_precision precision)
 {
-    return array->role == PL_PATTERN || (precision == PL_F64 && array->padding == 0);
+    return array->role == PL_PATTERN ||
+           (precision == PL_F64 && array->padding == 0 && !array->index_size);
 }
 
 void *pl_image_create(const pl_array *array, pl_precision precision, double factor)
@@ -47,6 +50,16 @@ void *pl_image_create(const pl_array *array, pl_precision precision, double fact
     return image;
 }
 
+static double element_of(const pl_array *array, pl_precision precision, const void *image,
+                         int64_t index)
+{
+    if (array->index_size == sizeof(int32_t))
+        return ((const int32_t *)image)[index];
+    if (array->index_size == sizeof(int64_t))
+        return (double)((const int64_t *)image)[index];
+    return precision == PL_F64 ? ((const double *)image)[index] : ((const float *)image)[index];
+}
+
 double *pl_image_widen(const pl_array *array, pl_precision precision, const void *image)
 {
     int64_t rows = array->rows;
@@ -55,8 +68,7 @@ double *pl_image_widen(const pl_array *array, pl_precision precision, const void
 #pragma omp parallel for collapse(2) if (rows * array->cols > PARALLEL_ELEMENTS)
     for (int64_t j = 0; j < array->cols; j++)
         for (int64_t i = 0; i < rows; i++)
-            data[i + j * rows] = precision == PL_F64 ? ((const double *)image)[i + j * stride]
-                                                     : ((const float *)image)[i + j * stride];
+            data[i + j * rows] = element_of(array, precision, image, i + j * stride);
     return data;
 }
 
