@@ -11,8 +11,9 @@ add_custom_target(pl_build_info BYPRODUCTS ${build_info} VERBATIM
     "-DARCHITECTURES=${architectures}" -DBENCHMARK=${benchmark_VERSION}
     -P ${PROJECT_SOURCE_DIR}/cmake/BuildInfo.cmake)
 
+include(${PROJECT_SOURCE_DIR}/cmake/LateLibraries.cmake)
 plumbline_folder(pl_harness
-  plumbline pl_problems pl_reference pl_plots benchmark::benchmark ${CMAKE_DL_LIBS})
+  pl_late_functions plumbline pl_problems pl_reference pl_plots benchmark::benchmark ${CMAKE_DL_LIBS})
 target_include_directories(pl_harness PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 add_dependencies(pl_harness pl_build_info)
 

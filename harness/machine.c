@@ -3,6 +3,7 @@
 #include "build_info.inc"
 #include "common/json.h"
 #include "common/memory.h"
+#include "harness/late_libraries.h"
 #include "harness/monitor.h"
 #include "reference/reference.h"
 
@@ -47,17 +48,28 @@ bool pl_parse_device(const char *device, pl_memory *memory, int *index, pl_error
     return true;
 }
 
+static bool open_device(pl_memory memory, int index, pl_device_info *info, pl_error *error)
+{
+    const pl_device *table = pl_device_for(memory);
+    if (!table)
+        return pl_raise(error, PL_EXIT_MACHINE, "this build has no CUDA");
+    if (memory == PL_DEVICE_MEMORY && !pl_load_late_libraries(error))
+        return false;
+    return table->select(index, info) == PL_OK ||
+           pl_raise(error, PL_EXIT_MACHINE, "%s", table->last_error());
+}
+
 bool pl_select_device(const char *device, pl_memory *memory, pl_device_info *info, pl_error *error)
 {
     int index;
     if (!pl_parse_device(device, memory, &index, error))
         return false;
-    const pl_device *table = pl_device_for(*memory);
     *info = (pl_device_info){0};
-    if (table && table->select(index, info) == PL_OK)
+    if (open_device(*memory, index, info, error))
         return true;
+    pl_error cause = *error;
     return pl_raise(error, PL_EXIT_MACHINE, "no usable GPU: %s; --device cpu runs the CPU solver",
-                    table ? table->last_error() : "this build has no CUDA");
+                    cause.message);
 }
 
 static json_t *describe_device(pl_memory memory, const pl_device_info *info)

@@ -109,7 +109,7 @@ static pl_status no_usable_gpu(cudaError_t error)
     else if (error == cudaErrorNoKernelImageForDevice)
         cause = "this build has no code for the card; add it to CMAKE_CUDA_ARCHITECTURES";
     cudaGetLastError();
-    return pl_fail(&errors, PL_DEVICE_FAULT, "no usable GPU: %s", cause);
+    return pl_fail(&errors, PL_DEVICE_FAULT, "%s", cause);
 }
 
 static pl_status select_device(int index, pl_device_info *info)

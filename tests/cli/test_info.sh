@@ -61,3 +61,9 @@ expect_exit 2 plumbline info a.mtx scene.txt
 expect_exit 2 plumbline info --colour
 expect_exit 0 plumbline info --json
 expect_json stdout '(.device.name | length > 0) and (.libraries | length > 0)'
+
+# Commands that need no GPU do not pay for loading its libraries.
+if [[ $(uname -m) == x86_64 ]]; then
+    ldd "$PLUMBLINE" >linked
+    expect_no_text linked libcublas
+fi
