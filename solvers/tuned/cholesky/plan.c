@@ -1,4 +1,5 @@
 /* The `cholesky` operation of `tuned`: our kernels where they win and have room, else cuSOLVER. */
+#include "solvers/tuned/choice.h"
 #include "solvers/tuned/cholesky/cholesky.h"
 #include "solvers/tuned/operations.h"
 #include "solvers/vendor/operations.h"
@@ -7,8 +8,6 @@
 
 enum {
     MAX_ORDER = 1 << 20, /* keeps the count of tiles in 32 bits; such a factor takes 4 TB */
-    /* Our kernels do all their arithmetic in FP64, which most cards run 32 or 64 times slower. */
-    MAX_FP64_SLOWDOWN = 4,
 };
 
 typedef struct cholesky {
@@ -28,13 +27,8 @@ static void lay_out(void *self, pl_layout *layout)
 
 static pl_status create(pl_context *context, const pl_dense_shape *shape, void **self)
 {
-    const char *method = pl_setting(context, "cholesky", "auto");
-    bool ours = strcmp(method, "tiles") == 0;
-    if (strcmp(method, "auto") == 0)
-        ours = pl_gpu_of(context)->fp64_slowdown <= MAX_FP64_SLOWDOWN;
-    else if (!ours && strcmp(method, "cusolver") != 0)
-        return pl_fail(context, PL_MISUSE, "cholesky is auto, tiles or cusolver, not '%s'", method);
-
+    bool ours = false;
+    PL_GPU_TRY(pl_choose_kernels(context, "cholesky", "tiles", true, &ours));
     cholesky *plan = *self = calloc(1, sizeof *plan);
     if (!plan)
         return pl_fail(context, PL_OUT_OF_MEMORY, "no host memory for a plan");

@@ -5,6 +5,7 @@
  * last. The norm of P tells whether any are left, and how fast a solve will converge. */
 #include "solvers/shared/rank.h"
 #include "solvers/tuned/qr/plan.h"
+#include "solvers/vendor/vendor.h"
 
 #include <math.h>
 
@@ -27,8 +28,22 @@ enum {
     TARGET_ERROR = 8, /* in roundoffs of the plan's precision */
 };
 
+static pl_status add_gram_with_cublas(const pl_qr_plan *plan, pl_operand rows, bool is_first)
+{
+    const double one = 1;
+    const double kept = is_first ? 0 : 1;
+    cublasHandle_t blas = NULL;
+    PL_GPU_TRY(pl_cublas(plan->context, PL_HOST_MEMORY, &blas));
+    PL_CUBLAS_TRY(plan->context, cublasDsyrk_64(blas, CUBLAS_FILL_MODE_LOWER, CUBLAS_OP_T,
+                                                rows.cols, rows.rows, &one, rows.data, rows.stride,
+                                                &kept, plan->state.gram, plan->state.stride));
+    return PL_OK;
+}
+
 static pl_status add_gram(pl_qr_plan *plan, pl_operand rows, bool is_first)
 {
+    if (rows.cols >= PL_CUBLAS_GRAM_COLS && rows.precision == PL_F64 && !rows.exponent)
+        return add_gram_with_cublas(plan, rows, is_first);
     pl_matrix_product product = {
         .left = rows,
         .right = rows,
@@ -132,9 +147,8 @@ static pl_status retry_scaled(pl_qr_plan *plan)
     return status == PL_NOT_FINITE ? PL_RANK_DEFICIENT : status;
 }
 
-pl_status pl_tuned_qr_factorize(void *self, void *a, int64_t lda)
+pl_status pl_tuned_qr_factorize(pl_qr_plan *plan, void *a, int64_t lda)
 {
-    pl_qr_plan *plan = self;
     plan->rule.passes = 0;
     if (plan->shape.cols == 0)
         return PL_OK;

@@ -1,7 +1,10 @@
-/* The life cycle and workspace of a tuned least-squares plan. */
+/* The `qr` operation of `tuned`: our kernels where they win, else cuSOLVER; and their workspace. */
 #include "solvers/tuned/qr/plan.h"
 
+#include "solvers/tuned/choice.h"
 #include "solvers/tuned/operations.h"
+#include "solvers/vendor/operations.h"
+#include "solvers/vendor/vendor.h"
 
 #include <stdlib.h>
 
@@ -74,8 +77,43 @@ static pl_status allocate(pl_qr_plan *plan)
     }
 }
 
+/* Three rounds take over twice Householder's flops. They win while cuSOLVER is held up by its
+ * panels, which on a wider matrix it no longer is. */
+static bool wins_at_any_condition(const pl_dense_shape *shape)
+{
+    enum { WIDEST = 5632, WIDEST_IF_TALL = 7168, TALL = 4 };
+    return shape->cols <= (shape->rows >= TALL * shape->cols ? WIDEST_IF_TALL : WIDEST);
+}
+
+static pl_status prepare_kernels(pl_qr_plan *plan)
+{
+    pl_context *context = plan->context;
+    cublasHandle_t blas = NULL;
+    if (plan->shape.cols >= PL_CUBLAS_GRAM_COLS)
+        PL_GPU_TRY(pl_cublas(context, PL_HOST_MEMORY, &blas));
+    PL_GPU_TRY(pl_report_create(context, &plan->report));
+    PL_GPU_TRY(pl_report_create(context, &plan->state.findings));
+    PL_GPU_TRY(pl_products_prepare(context));
+    PL_GPU_TRY(pl_orthogonalize_prepare(context, &plan->state));
+    PL_GPU_TRY(pl_refine_prepare(context, &plan->a, &plan->state));
+    return allocate(plan);
+}
+
+/* Leaves no plan behind if it fails. */
+static pl_status prepare_library(pl_qr_plan *plan)
+{
+    pl_status status = pl_vendor_qr.create(plan->context, &plan->shape, &plan->library);
+    if (status != PL_OK && plan->library) {
+        pl_vendor_qr.destroy(plan->library);
+        plan->library = NULL;
+    }
+    return status;
+}
+
 static pl_status create(pl_context *context, const pl_dense_shape *shape, void **self)
 {
+    bool ours = false;
+    PL_GPU_TRY(pl_choose_kernels(context, "qr", "gram", wins_at_any_condition(shape), &ours));
     pl_qr_plan *plan = *self = calloc(1, sizeof *plan);
     if (!plan)
         return pl_fail(context, PL_OUT_OF_MEMORY, "no host memory for a plan");
@@ -87,29 +125,49 @@ static pl_status create(pl_context *context, const pl_dense_shape *shape, void *
     if (shape->cols == 0)
         return PL_OK;
 
-    PL_GPU_TRY(pl_report_create(context, &plan->report));
-    PL_GPU_TRY(pl_report_create(context, &plan->state.findings));
-    PL_GPU_TRY(pl_products_prepare(context));
-    PL_GPU_TRY(pl_orthogonalize_prepare(context, &plan->state));
-    PL_GPU_TRY(pl_refine_prepare(context, &plan->a, &plan->state));
-    return allocate(plan);
+    /* Each takes what the other has no room for; only ours takes more than 2^31 entries. */
+    pl_status status = ours ? prepare_kernels(plan) : prepare_library(plan);
+    if (status == PL_OUT_OF_MEMORY || status == PL_UNSUPPORTED) {
+        pl_status other = ours ? prepare_library(plan) : prepare_kernels(plan);
+        status =
+            other == PL_UNSUPPORTED ? pl_fail(context, status, "no room on the GPU for qr") : other;
+    }
+    return status;
+}
+
+static pl_status factorize(void *self, void *a, int64_t lda)
+{
+    pl_qr_plan *plan = self;
+    if (plan->library)
+        return pl_vendor_qr.factorize(plan->library, a, lda);
+    return pl_tuned_qr_factorize(plan, a, lda);
+}
+
+static pl_status solve(void *self, int64_t count, const void *b, int64_t ldb, void *x, int64_t ldx)
+{
+    pl_qr_plan *plan = self;
+    if (plan->library)
+        return pl_vendor_qr.solve(plan->library, count, b, ldb, x, ldx);
+    return pl_tuned_qr_solve(plan, count, b, ldb, x, ldx);
 }
 
 static pl_status wait_for(void *self, pl_outcome *outcome)
 {
     pl_qr_plan *plan = self;
+    if (plan->library)
+        return pl_vendor_qr.wait(plan->library, outcome);
     return pl_gpu_wait(plan->context, plan->report, outcome);
 }
 
 static void destroy(void *self)
 {
     pl_qr_plan *plan = self;
+    if (plan->library)
+        pl_vendor_qr.destroy(plan->library);
     pl_report_destroy(plan->context, plan->report);
     pl_report_destroy(plan->context, plan->state.findings);
     pl_release(plan->context, plan->workspace);
     free(plan);
 }
 
-const pl_dense_ops pl_tuned_qr = {
-    create, pl_tuned_qr_factorize, pl_tuned_qr_solve, wait_for, destroy,
-};
+const pl_dense_ops pl_tuned_qr = {create, factorize, solve, wait_for, destroy};

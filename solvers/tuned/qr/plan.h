@@ -8,11 +8,15 @@
 #include "solvers/gpu/matrix.h"
 #include "solvers/tuned/qr/kernels.h"
 
+/* From this many columns on, cuBLAS forms a Gram matrix of plain doubles sooner than we do. */
+enum { PL_CUBLAS_GRAM_COLS = 1536 };
+
 typedef struct pl_qr_plan {
     pl_context *context;
     pl_dense_shape shape;
     pl_report *report;
     void *workspace;
+    void *library; /* cuSOLVER's plan, if that does the work */
 
     pl_operand a;
     pl_preconditioner_state state;
@@ -24,8 +28,8 @@ typedef struct pl_qr_plan {
     int32_t *a_exponent, *b_exponent;
 } pl_qr_plan;
 
-pl_status pl_tuned_qr_factorize(void *self, void *a, int64_t lda);
-pl_status pl_tuned_qr_solve(void *self, int64_t count, const void *b, int64_t ldb, void *x,
+pl_status pl_tuned_qr_factorize(pl_qr_plan *plan, void *a, int64_t lda);
+pl_status pl_tuned_qr_solve(pl_qr_plan *plan, int64_t count, const void *b, int64_t ldb, void *x,
                             int64_t ldx);
 
 static inline pl_operand pl_doubles(const double *values, int64_t rows, int64_t cols,

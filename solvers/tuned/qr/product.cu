@@ -73,8 +73,8 @@ template <int SIDE>
 static division divide_with(const pl_gpu &gpu, const pl_matrix_product &product, int64_t capacity)
 {
     constexpr bool large = SIDE == LARGE_TILE;
-    constexpr double STEP_TIME = large ? 1.3 : 0.9, TILE_TIME = large ? 5 : 2;
-    constexpr double ADDING_TIME = 5, PARTIAL_SUM_TIME = 5e-6;
+    constexpr double STEP_TIME = large ? 1.6 : 0.95, TILE_TIME = large ? 5 : 2;
+    constexpr double ADDING_TIME = 7, PARTIAL_SUM_TIME = 5e-6;
     constexpr int MOST_WAVES = 12;
 
     int64_t down = pl_ceil_div(rows_of(product), SIDE);

@@ -4,7 +4,8 @@
 /* A step's own rounding error is harmless while it is at most this many times as long as x. */
 constexpr double LONGEST_LAST_STEP = 3;
 
-/* Up to this many entries, one block is done before several could have met. */
+/* Up to this size, one block is done before several could have met. */
+constexpr int64_t ONE_BLOCK_ROWS = 3 * STRIP_ROWS;
 constexpr int64_t ONE_BLOCK_ENTRIES = 1 << 12;
 
 /* Up to this many rows, each block reads all of b sooner than they could share the work. */
@@ -126,7 +127,7 @@ pl_status pl_refine_prepare(pl_context *context, const pl_operand *a,
                             pl_preconditioner_state *state)
 {
     int64_t wanted = std::max(pl_ceil_div(a->rows, STRIP_ROWS), pl_ceil_div(a->cols, SWEEP_WARPS));
-    if (a->rows * a->cols <= ONE_BLOCK_ENTRIES)
+    if (a->rows <= ONE_BLOCK_ROWS && a->rows * a->cols <= ONE_BLOCK_ENTRIES)
         wanted = 1;
     return pl_cooperative_blocks(context, a->precision == PL_F64 ? refine<double> : refine<float>,
                                  {wanted, SWEEP_THREADS}, &state->vector_blocks);

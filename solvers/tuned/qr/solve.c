@@ -73,10 +73,9 @@ static pl_status refine_several(pl_qr_plan *plan, pl_operand b, pl_solution solu
     return PL_OK;
 }
 
-pl_status pl_tuned_qr_solve(void *self, int64_t count, const void *b, int64_t ldb, void *x,
+pl_status pl_tuned_qr_solve(pl_qr_plan *plan, int64_t count, const void *b, int64_t ldb, void *x,
                             int64_t ldx)
 {
-    pl_qr_plan *plan = self;
     if (plan->rule.passes == 0)
         return PL_OK; /* there are no columns, or the failure is already waiting */
     pl_solution solution = {x, ldx, plan->report};
