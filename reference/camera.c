@@ -68,7 +68,9 @@ static void gather_inputs(const pl_posed_camera *camera, const double point[3],
 
 static void project(const double complex inputs[INPUTS], double complex pixel[2])
 {
-    double complex inverse_depth = -1 / inputs[2];
+    /* Written out, since the library's careful division takes longer than all the rest. */
+    double reciprocal = 1 / creal(inputs[2]);
+    double complex inverse_depth = -conj(inputs[2]) * reciprocal * reciprocal;
     double complex x = inputs[0] * inverse_depth, y = inputs[1] * inverse_depth;
     double complex square = x * x + y * y;
     double complex scale = inputs[3] * (1 + square * (inputs[4] + square * inputs[5]));
