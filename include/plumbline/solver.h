@@ -122,7 +122,8 @@ typedef struct pl_pcg_ops {
 enum pl_capability {
     PL_CAN_F64 = 1,
     PL_CAN_F32 = 2,
-    PL_REPEATABLE = 4, /* the same input gives the same bits */
+    PL_REPEATABLE = 4,         /* the same input gives the same bits */
+    PL_CHECKS_BAL_INDICES = 8, /* optimize itself answers PL_MISUSE to one that is out of range */
 };
 
 /* An operation that the solver lacks is NULL. create may also answer PL_UNSUPPORTED. */

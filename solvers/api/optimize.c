@@ -55,12 +55,8 @@ static pl_status check_sizes(pl_context *context, const pl_nonlinear *problem)
     return pl_check_size(context, "the number of unknowns", numbers, 0);
 }
 
-static pl_status check_problem(pl_context *context, const pl_nonlinear *problem)
+static pl_status check_indices(pl_context *context, const pl_nonlinear *problem)
 {
-    if ((unsigned)problem->model > PL_POSES_3D)
-        return pl_fail(context, PL_MISUSE, "%d is no model", (int)problem->model);
-    PL_API_TRY(pl_check_precision(context, problem->precision));
-    PL_API_TRY(check_sizes(context, problem));
     int64_t poses = problem->poses.count, lenses = problem->lenses.count;
     int64_t seconds = pl_is_pose_graph(problem->model) ? poses : problem->points.count;
     PL_API_TRY(pl_check_host_indices(context, "first", problem->first, problem->factors, poses));
@@ -73,6 +69,22 @@ static pl_status check_problem(pl_context *context, const pl_nonlinear *problem)
         return PL_OK;
     PL_API_TRY(pl_check_host_indices(context, "lens_index", problem->lens_index, poses, lenses));
     return pl_check_host_indices(context, "lens_kind", problem->lens_kind, lenses, PL_OPENCV + 1);
+}
+
+/* Reading the indices on the host can take a GPU solver's time for several steps. */
+static bool solver_checks_indices(const pl_context *context, const pl_nonlinear *problem)
+{
+    return (context->solver->capabilities & PL_CHECKS_BAL_INDICES) &&
+           problem->model == PL_BAL_SCENE && problem->first && problem->second;
+}
+
+static pl_status check_problem(pl_context *context, const pl_nonlinear *problem)
+{
+    if ((unsigned)problem->model > PL_POSES_3D)
+        return pl_fail(context, PL_MISUSE, "%d is no model", (int)problem->model);
+    PL_API_TRY(pl_check_precision(context, problem->precision));
+    PL_API_TRY(check_sizes(context, problem));
+    return solver_checks_indices(context, problem) ? PL_OK : check_indices(context, problem);
 }
 
 pl_status pl_optimize(pl_context *context, const pl_nonlinear *problem,
@@ -95,6 +107,8 @@ pl_status pl_optimize(pl_context *context, const pl_nonlinear *problem,
 
     pl_call_begin(context);
     pl_status status = context->solver->optimize(context, problem, &chosen, summary);
+    if (status == PL_MISUSE && solver_checks_indices(context, problem))
+        (void)check_indices(context, problem); /* its message names the entry */
     if (status == PL_NOT_CONVERGED && context->message[0] == '\0')
         pl_fail(context, status, "not converged after %" PRId64 " steps, at a cost of %g",
                 summary->steps, summary->cost);

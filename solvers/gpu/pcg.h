@@ -1,7 +1,10 @@
 /* Preconditioned conjugate gradients that run on the device from the first iteration to the last.
  *
  * The loop is a CUDA graph with a conditional node, so a solve only enqueues work. Vectors are
- * double whatever the operator computes in, and every sum has a fixed order. */
+ * double whatever the operator computes in, and every sum has a fixed order.
+ *
+ * The first solve captures the graph, and for that moment CUDA refuses cudaDeviceSynchronize on
+ * other threads. */
 #ifndef PL_SOLVERS_GPU_PCG_H
 #define PL_SOLVERS_GPU_PCG_H
 

@@ -25,12 +25,18 @@ struct track {
     int32_t length, highest_camera, lowest_from_top; /* all start at zero and only grow */
 };
 
+/* What the host needs to know afterwards. */
+struct findings {
+    int32_t class_ends[PL_TRACK_CLASSES];
+    int32_t has_bad_index;
+};
+
 struct builder {
     const pl_scene_index *index;
     track *tracks;
     int32_t *rank; /* our number for each of the caller's points */
     int32_t *keys, *sorted_keys, *sequence;
-    int32_t *class_ends;
+    findings *found;
     void *scratch;
 };
 
@@ -74,11 +80,12 @@ static builder lay_out_builder(const pl_scene_index *index, pl_layout *layout)
     builder work = {};
     work.index = index;
     int64_t items = most_items(index);
+    work.found = pl_take<findings>(layout, 1); /* one fill clears this and the tracks */
     work.tracks = pl_take<track>(layout, index->points);
     work.rank = pl_take<int32_t>(layout, index->points);
     for (int32_t **array : {&work.keys, &work.sorted_keys, &work.sequence})
         *array = pl_take<int32_t>(layout, items);
-    work.class_ends = pl_take<int32_t>(layout, PL_TRACK_CLASSES);
+
     work.scratch = pl_take<char>(layout, (int64_t)pl_sort_scratch_bytes(items));
     return work;
 }
@@ -90,11 +97,22 @@ size_t pl_scene_index_scratch_bytes(const pl_scene_index *index)
     return measured.bytes;
 }
 
-static __global__ void measure_tracks(pl_scene_pattern pattern, track *tracks)
+/* A bad index is never followed. It only spoils the order, and the index is then thrown away. */
+static __device__ bool is_in_range(const pl_scene_pattern &pattern, int64_t observation)
+{
+    return (uint32_t)pattern.camera_index[observation] < pattern.cameras &&
+           (uint32_t)pattern.point_index[observation] < pattern.points;
+}
+
+static __global__ void measure_tracks(pl_scene_pattern pattern, track *tracks, findings *found)
 {
     int64_t i = pl_thread_index();
     if (i >= pattern.observations)
         return;
+    if (!is_in_range(pattern, i)) {
+        found->has_bad_index = 1;
+        return;
+    }
     track *own = &tracks[pattern.point_index[i]];
     int32_t camera = pattern.camera_index[i];
     atomicAdd(&own->length, 1);
@@ -146,18 +164,21 @@ struct class_keys {
 };
 
 static __global__ void find_classes(int32_t points, const int32_t *sorted_keys, class_keys keys,
-                                    int32_t *ends)
+                                    findings *found)
 {
-    ends[threadIdx.x] = (int32_t)pl_lower_bound(sorted_keys, points, keys.end[threadIdx.x]);
+    found->class_ends[threadIdx.x] =
+        (int32_t)pl_lower_bound(sorted_keys, points, keys.end[threadIdx.x]);
 }
 
 static pl_status renumber_points(pl_context *context, const pl_scene_pattern *pattern,
                                  const builder &work)
 {
     const pl_scene_index &index = *work.index;
-    PL_CUDA_TRY(context,
-                cudaMemsetAsync(work.tracks, 0, index.points * sizeof(track), pl_stream(context)));
-    PL_GPU_TRY(pl_launch_each(context, measure_tracks, index.observations, *pattern, work.tracks));
+    PL_CUDA_TRY(context, cudaMemsetAsync(work.found, 0,
+                                         (char *)(work.tracks + index.points) - (char *)work.found,
+                                         pl_stream(context)));
+    PL_GPU_TRY(pl_launch_each(context, measure_tracks, index.observations, *pattern, work.tracks,
+                              work.found));
     PL_GPU_TRY(pl_launch_each(context, key_points, index.points, index.cameras, index.points,
                               work.tracks, work.keys));
     PL_GPU_TRY(pl_sort_pairs(context, work.scratch, index.points, length_key(index.cameras, -1),
@@ -166,7 +187,7 @@ static pl_status renumber_points(pl_context *context, const pl_scene_pattern *pa
     for (int i = 0; i < PL_TRACK_CLASSES; i++)
         keys.end[i] = length_key(index.cameras, TRACK_CLASSES[i].shortest - 1);
     PL_GPU_TRY(pl_launch(context, find_classes, {1, PL_TRACK_CLASSES}, index.points,
-                         work.sorted_keys, keys, work.class_ends));
+                         work.sorted_keys, keys, work.found));
     return pl_launch_each(context, invert, index.points, index.points, index.callers_point,
                           work.rank);
 }
@@ -176,7 +197,8 @@ static __global__ void key_views(pl_scene_pattern pattern, const int32_t *observ
 {
     int64_t i = pl_thread_index();
     if (i < pattern.observations)
-        keys[i] = rank[pattern.point_index[observations[i]]];
+        keys[i] =
+            is_in_range(pattern, observations[i]) ? rank[pattern.point_index[observations[i]]] : 0;
 }
 
 /* Leaves the point of each position in work.sorted_keys. */
@@ -255,10 +277,16 @@ static pl_status cut_chunks(pl_context *context, const builder &work)
 
 static pl_status assign_lanes(pl_context *context, const builder &work, pl_scene_index *index)
 {
-    int32_t ends[PL_TRACK_CLASSES];
-    PL_CUDA_TRY(context, cudaMemcpyAsync(ends, work.class_ends, sizeof ends, cudaMemcpyDeviceToHost,
+    findings found;
+    PL_CUDA_TRY(context, cudaMemcpyAsync(&found, work.found, sizeof found, cudaMemcpyDeviceToHost,
                                          pl_stream(context)));
     PL_CUDA_TRY(context, cudaStreamSynchronize(pl_stream(context)));
+    if (found.has_bad_index)
+        return pl_fail(
+            context, PL_MISUSE,
+            "an index is out of range (there are %d cameras and %d points, counted from 0)",
+            index->cameras, index->points);
+    const int32_t *ends = found.class_ends;
     int64_t threads = 0;
     for (int i = 0; i < PL_TRACK_CLASSES; i++) {
         int32_t first = i == 0 ? 0 : ends[i - 1];

@@ -49,7 +49,7 @@ void pl_scene_index_lay_out(pl_scene_index *index, pl_layout *layout);
 
 size_t pl_scene_index_scratch_bytes(const pl_scene_index *index);
 
-/* Waits for the stream. */
+/* Waits for the stream. An index out of range is misuse. */
 pl_status pl_scene_index_build(pl_context *context, const pl_scene_pattern *pattern, void *scratch,
                                pl_scene_index *index);
 

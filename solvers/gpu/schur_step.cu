@@ -33,29 +33,6 @@ pl_status pl_schur_step_build(pl_schur_step *step, const pl_scene_pattern *patte
     return pl_scene_index_build(step->context, pattern, step->scratch, &step->system.index);
 }
 
-static __global__ void find_bad_index(pl_scene_pattern pattern, pl_report *report)
-{
-    int64_t i = pl_thread_index();
-    bool bad = i < pattern.observations && ((uint32_t)pattern.camera_index[i] >= pattern.cameras ||
-                                            (uint32_t)pattern.point_index[i] >= pattern.points);
-    if (__syncthreads_or(bad) && threadIdx.x == 0)
-        pl_report_failure(report, PL_MISUSE);
-}
-
-/* The API cannot read a pattern that the caller keeps on the device. */
-static pl_status check_indices(pl_context *context, const pl_scene_pattern *pattern,
-                               pl_report *report)
-{
-    PL_GPU_TRY(pl_launch_each(context, find_bad_index, pattern->observations, *pattern, report));
-    pl_outcome outcome;
-    pl_status status = pl_gpu_wait(context, report, &outcome);
-    if (status != PL_MISUSE)
-        return status;
-    return pl_fail(context, status,
-                   "an index is out of range (there are %d cameras and %d points, counted from 0)",
-                   (int)pattern->cameras, (int)pattern->points);
-}
-
 pl_status pl_schur_step_create(pl_context *context, const pl_scene_pattern *pattern,
                                pl_schur_method method, size_t bytes, void **self)
 {
@@ -64,7 +41,7 @@ pl_status pl_schur_step_create(pl_context *context, const pl_scene_pattern *patt
         return pl_fail(context, PL_OUT_OF_MEMORY, "no host memory for a Schur plan");
     PL_GPU_TRY(pl_schur_step_size(context, pattern, method, step));
     PL_GPU_TRY(pl_report_create(context, &step->report));
-    PL_GPU_TRY(check_indices(context, pattern, step->report));
+
     PL_GPU_TRY(pl_workspace_create(context, pl_schur_step_lay_out, step, &step->memory));
     return pl_schur_step_build(step, pattern);
 }
@@ -97,11 +74,13 @@ static __global__ void write_step(pl_schur_system system, const double *solution
     int64_t point = (i - size) / PL_POINT_SIZE;
     double value = 0;
     if (i < size) {
-        value = pl_store_real(system.precision, out, i, solution[i]);
+        value = pl_rounded(system.precision, solution[i]);
+        pl_store_real(system.precision, out, i, value);
     } else if (point < system.index.points) {
         int axis = (int)((i - size) % PL_POINT_SIZE);
         int64_t place = size + (int64_t)system.index.callers_point[point] * PL_POINT_SIZE + axis;
-        value = pl_store_real(system.precision, out, place, pl_point_step(system, point, axis));
+        value = pl_rounded(system.precision, pl_point_step(system, point, axis));
+        pl_store_real(system.precision, out, place, value);
     }
     if (i != 0 && isfinite(value))
         return;

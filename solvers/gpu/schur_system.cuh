@@ -9,6 +9,7 @@
 #include "solvers/gpu/scene_index.cuh"
 #include "solvers/shared/camera.h"
 #include "solvers/shared/loss.h"
+#include "solvers/shared/reals.h"
 #include "solvers/shared/small_blocks.h"
 
 constexpr int PL_CAMERA_BLOCK = PL_PACKED_SIZE(PL_CAMERA_SIZE);
@@ -92,13 +93,6 @@ __device__ __forceinline__ double pl_point_step(const pl_schur_system &system, i
     return 0 - (system.terms[point].own_motion[axis] + system.points[point].motion[axis]);
 }
 
-__device__ __forceinline__ double pl_load_real(pl_precision precision, const void *array, int64_t i)
-{
-    if (precision == PL_F64)
-        return static_cast<const double *>(array)[i];
-    return static_cast<const float *>(array)[i];
-}
-
 __device__ __forceinline__ void pl_load_pixel(const pl_schur_system &system, int64_t observation,
                                               double pixel[2])
 {
@@ -106,13 +100,10 @@ __device__ __forceinline__ void pl_load_pixel(const pl_schur_system &system, int
     pixel[1] = pl_load_real(system.precision, system.pixels, 2 * observation + 1);
 }
 
-/* Returns the value as it was stored. */
-__device__ __forceinline__ double pl_store_real(pl_precision precision, void *array, int64_t i,
-                                                double value)
+/* What a value becomes when it is stored in the caller's precision. */
+__device__ __forceinline__ double pl_rounded(pl_precision precision, double value)
 {
-    if (precision == PL_F64)
-        return static_cast<double *>(array)[i] = value;
-    return static_cast<float *>(array)[i] = (float)value;
+    return precision == PL_F64 ? value : (float)value;
 }
 
 #endif

@@ -1,187 +1,147 @@
-/* Threads that carry copies across the bus, a slot at a time. */
+/* The calling thread makes every CUDA call, since threads would queue for the driver's lock. A crew
+ * shares out only the copies between host memory and the pinned buffer. */
 #include "solvers/gpu/transfer.h"
 
 #include <omp.h>
-#include <pthread.h>
-#include <stdlib.h>
+#include <sched.h>
+#include <stdatomic.h>
 
-/* Pinning memory costs far more than copying it, so slots are small and so is the crew. */
-enum { MAX_CARRIERS = 8, SLOT_BYTES = 512 << 10, BYTES_FOR_A_CARRIER = 4 << 20 };
+/* Pinning a megabyte takes as long as the driver needs to copy five. */
+enum { HALF_BYTES = 1 << 20, FEWEST_STAGED_BYTES = 8 << 20, MOST_THREADS = 8, CACHE_LINE = 64 };
 
-typedef struct carrier {
-    pl_transfer *transfer;
-    pthread_t thread;
-    char *slot;
-} carrier;
+/* Rounds are some microseconds apart, too close for OpenMP's barriers, which may sleep. */
+typedef struct crew {
+    pl_copy job;      /* one without bytes dismisses the crew */
+    atomic_int round; /* counts the jobs */
+    atomic_int busy;
+} crew;
 
-struct pl_transfer {
-    pl_context *context;
-    int device;
-    enum cudaMemcpyKind direction;
-    char *slots; /* pinned */
-    int slot_count;
-    carrier crew[MAX_CARRIERS];
-    int running;
-
-    pthread_mutex_t lock; /* guards the rest */
-    pthread_cond_t arrived;
-    pl_copy unclaimed[PL_MAX_COPIES];
-    size_t missing[PL_MAX_COPIES];
-    int count;
-    cudaError_t error;
-};
-
-/* Takes up to `most` bytes of the first unfinished copy, and returns its number, or -1. */
-static int claim(pl_transfer *transfer, size_t most, pl_copy *piece)
+static size_t smaller(size_t a, size_t b)
 {
-    for (int i = 0; i < transfer->count && transfer->error == cudaSuccess; i++) {
-        pl_copy *rest = &transfer->unclaimed[i];
-        if (rest->bytes == 0)
-            continue;
-        *piece = (pl_copy){rest->to, rest->from, rest->bytes < most ? rest->bytes : most};
-        rest->to = (char *)rest->to + piece->bytes;
-        rest->from = (const char *)rest->from + piece->bytes;
-        rest->bytes -= piece->bytes;
-        return i;
-    }
-    return -1;
+    return a < b ? a : b;
 }
 
-static cudaError_t copy_now(pl_copy copy, enum cudaMemcpyKind direction, cudaStream_t stream)
+static pl_copy part_of(pl_copy copy, size_t offset, size_t most)
 {
-    cudaError_t error = cudaMemcpyAsync(copy.to, copy.from, copy.bytes, direction, stream);
-    return error == cudaSuccess ? cudaStreamSynchronize(stream) : error;
+    offset = smaller(offset, copy.bytes);
+    return (pl_copy){(char *)copy.to + offset, (const char *)copy.from + offset,
+                     smaller(most, copy.bytes - offset)};
 }
 
-static cudaError_t carry_piece(const carrier *self, pl_copy piece, cudaStream_t stream)
+static void do_share(crew *team)
 {
-    enum cudaMemcpyKind direction = self->transfer->direction;
-
-    if (direction == cudaMemcpyHostToDevice) {
-        memcpy(self->slot, piece.from, piece.bytes);
-        return copy_now((pl_copy){piece.to, self->slot, piece.bytes}, direction, stream);
-    }
-    cudaError_t error = copy_now((pl_copy){self->slot, piece.from, piece.bytes}, direction, stream);
-    if (error == cudaSuccess)
-        memcpy(piece.to, self->slot, piece.bytes);
-    return error;
+    size_t lines = team->job.bytes / CACHE_LINE / omp_get_num_threads() + 1;
+    size_t bytes = lines * CACHE_LINE;
+    pl_copy share = part_of(team->job, omp_get_thread_num() * bytes, bytes);
+    memcpy(share.to, share.from, share.bytes);
+    team->busy--;
 }
 
-static void *carry(void *argument)
+static void help(crew *team)
 {
-    const carrier *self = argument;
-    pl_transfer *transfer = self->transfer;
-    cudaStream_t stream = NULL;
-    cudaError_t error = cudaSetDevice(transfer->device);
-    if (error == cudaSuccess)
-        error = cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking);
-
-    pthread_mutex_lock(&transfer->lock);
-    pl_copy piece;
-    int copy = 0;
-    while (error == cudaSuccess && (copy = claim(transfer, SLOT_BYTES, &piece)) >= 0) {
-        pthread_mutex_unlock(&transfer->lock);
-        error = carry_piece(self, piece, stream);
-        pthread_mutex_lock(&transfer->lock);
-        transfer->missing[copy] -= piece.bytes;
-        if (transfer->missing[copy] == 0)
-            pthread_cond_signal(&transfer->arrived);
-    }
-    if (transfer->error == cudaSuccess)
-        transfer->error = error;
-    pthread_cond_signal(&transfer->arrived);
-    pthread_mutex_unlock(&transfer->lock);
-    if (stream)
-        (void)cudaStreamDestroy(stream);
-    return NULL;
-}
-
-static void dismiss_crew(pl_transfer *transfer)
-{
-    pthread_mutex_lock(&transfer->lock);
-    transfer->count = 0;
-    pthread_mutex_unlock(&transfer->lock);
-    while (transfer->running > 0)
-        pthread_join(transfer->crew[--transfer->running].thread, NULL);
-}
-
-/* Without pinned memory or threads, the driver does the copies. */
-static void hire_crew(pl_transfer *transfer, size_t bytes)
-{
-    int wanted = omp_get_num_procs() - 1 < MAX_CARRIERS ? omp_get_num_procs() - 1 : MAX_CARRIERS;
-    if (bytes / BYTES_FOR_A_CARRIER < (size_t)wanted)
-        wanted = (int)(bytes / BYTES_FOR_A_CARRIER);
-    if (wanted < 2)
-        return;
-    if (!transfer->slots) {
-        if (cudaMallocHost((void **)&transfer->slots, (size_t)wanted * SLOT_BYTES) != cudaSuccess) {
-            (void)cudaGetLastError();
+    for (int done = 0;; done++) {
+        while (team->round == done)
+            sched_yield();
+        if (team->job.bytes == 0)
             return;
-        }
-
-        transfer->slot_count = wanted;
-    }
-    for (int i = 0; i < wanted && i < transfer->slot_count; i++) {
-        carrier *next = &transfer->crew[i];
-        *next = (carrier){.transfer = transfer, .slot = transfer->slots + (size_t)i * SLOT_BYTES};
-        if (pthread_create(&next->thread, NULL, carry, next) != 0)
-            return;
-        transfer->running++;
+        do_share(team);
     }
 }
 
-pl_status pl_transfer_start(pl_context *context, enum cudaMemcpyKind direction,
-                            const pl_copy *copies, int count, pl_transfer **transfer)
+static void copy_together(crew *team, pl_copy job)
 {
-    if (!*transfer) {
-        *transfer = malloc(sizeof **transfer);
-        if (!*transfer)
-            return pl_fail(context, PL_OUT_OF_MEMORY, "no host memory for a transfer");
-        **transfer = (pl_transfer){.context = context,
-                                   .lock = PTHREAD_MUTEX_INITIALIZER,
-                                   .arrived = PTHREAD_COND_INITIALIZER};
-    }
-    pl_transfer *self = *transfer;
-    dismiss_crew(self);
-    PL_CUDA_TRY(context, cudaGetDevice(&self->device));
-    self->direction = direction;
-    self->count = count;
-    size_t bytes = 0;
-    for (int i = 0; i < count; i++) {
-        self->unclaimed[i] = copies[i];
-        self->missing[i] = copies[i].bytes;
-        bytes += copies[i].bytes;
-    }
-    hire_crew(self, bytes);
+    team->job = job;
+    team->busy = omp_get_num_threads();
+    team->round++;
+    do_share(team);
+    while (team->busy > 0)
+        sched_yield();
+}
+
+/* One half of the buffer fills while the other crosses the bus. */
+static pl_status upload(pl_context *context, const pl_staging *staging, crew *team, pl_copy piece)
+{
+    int half = team->round % 2;
+    char *slot = staging->buffer + (size_t)half * HALF_BYTES;
+    PL_CUDA_TRY(context, cudaEventSynchronize(staging->emptied[half]));
+    copy_together(team, (pl_copy){slot, piece.from, piece.bytes});
+    PL_CUDA_TRY(context, cudaMemcpyAsync(piece.to, slot, piece.bytes, cudaMemcpyHostToDevice,
+                                         pl_stream(context)));
+    PL_CUDA_TRY(context, cudaEventRecord(staging->emptied[half], pl_stream(context)));
     return PL_OK;
 }
 
-pl_status pl_transfer_await(pl_transfer *transfer, int count)
+static pl_status download(pl_context *context, const pl_staging *staging, crew *team, pl_copy piece)
 {
-    pthread_mutex_lock(&transfer->lock);
-    for (int i = 0; i < count; i++)
-        while (transfer->missing[i] > 0 && transfer->error == cudaSuccess) {
-            if (transfer->running > 0) {
-                pthread_cond_wait(&transfer->arrived, &transfer->lock);
-                continue;
-            }
-            transfer->error =
-                copy_now(transfer->unclaimed[i], transfer->direction, pl_stream(transfer->context));
-            transfer->missing[i] = 0;
-        }
-    cudaError_t error = transfer->error;
-    pthread_mutex_unlock(&transfer->lock);
-    return pl_cuda_status(transfer->context, error, "cudaMemcpyAsync");
+    PL_CUDA_TRY(context, cudaMemcpyAsync(staging->buffer, piece.from, piece.bytes,
+                                         cudaMemcpyDeviceToHost, pl_stream(context)));
+    PL_CUDA_TRY(context, cudaStreamSynchronize(pl_stream(context)));
+    copy_together(team, (pl_copy){piece.to, staging->buffer, piece.bytes});
+    return PL_OK;
 }
 
-void pl_transfer_destroy(pl_transfer *transfer)
+static pl_status lead(pl_context *context, const pl_staging *staging, crew *team,
+                      enum cudaMemcpyKind direction, const pl_copy *copies, int count)
 {
-    if (!transfer)
-        return;
-    dismiss_crew(transfer);
-    if (transfer->slots)
-        (void)cudaFreeHost(transfer->slots);
-    pthread_cond_destroy(&transfer->arrived);
-    pthread_mutex_destroy(&transfer->lock);
-    free(transfer);
+    for (int i = 0; i < count; i++)
+        for (size_t offset = 0; offset < copies[i].bytes; offset += HALF_BYTES) {
+            pl_copy piece = part_of(copies[i], offset, HALF_BYTES);
+            PL_GPU_TRY(direction == cudaMemcpyHostToDevice
+                           ? upload(context, staging, team, piece)
+                           : download(context, staging, team, piece));
+        }
+    return PL_OK;
+}
+
+static pl_status pin(pl_context *context, pl_staging *staging)
+{
+    for (int half = 0; half < 2; half++)
+        PL_CUDA_TRY(context,
+                    cudaEventCreateWithFlags(&staging->emptied[half], cudaEventDisableTiming));
+    PL_CUDA_TRY(context, cudaHostAlloc((void **)&staging->buffer, (size_t)2 * HALF_BYTES, 0));
+    return PL_OK;
+}
+
+static pl_status stage(pl_context *context, pl_staging *staging, int threads,
+                       enum cudaMemcpyKind direction, const pl_copy *copies, int count)
+{
+    if (!staging->buffer)
+        PL_GPU_TRY(pin(context, staging));
+    crew team = {0};
+    pl_status status = PL_OK;
+#pragma omp parallel num_threads(threads)
+    if (omp_get_thread_num() == 0) {
+        status = lead(context, staging, &team, direction, copies, count);
+        team.job.bytes = 0;
+        team.round++;
+    } else {
+        help(&team);
+    }
+    return status;
+}
+
+pl_status pl_transfer(pl_context *context, pl_staging *staging, enum cudaMemcpyKind direction,
+                      const pl_copy *copies, int count)
+{
+    size_t bytes = 0;
+    for (int i = 0; i < count; i++)
+        bytes += copies[i].bytes;
+    int threads = (int)smaller(MOST_THREADS, omp_get_max_threads());
+    bool staged = threads > 1 && bytes >= (staging->buffer ? HALF_BYTES : FEWEST_STAGED_BYTES);
+    if (staged)
+        PL_GPU_TRY(stage(context, staging, threads, direction, copies, count));
+    for (int i = 0; i < count && !staged; i++)
+        if (copies[i].bytes > 0)
+            PL_CUDA_TRY(context, cudaMemcpyAsync(copies[i].to, copies[i].from, copies[i].bytes,
+                                                 direction, pl_stream(context)));
+    return pl_gpu_wait(context, NULL, NULL);
+}
+
+void pl_staging_destroy(pl_staging *staging)
+{
+    for (int half = 0; half < 2; half++)
+        if (staging->emptied[half])
+            (void)cudaEventDestroy(staging->emptied[half]);
+    if (staging->buffer)
+        (void)cudaFreeHost(staging->buffer);
 }

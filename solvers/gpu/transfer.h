@@ -1,7 +1,7 @@
-/* Copies between ordinary host memory and the device, in the background and near the bus's speed.
+/* Copies between ordinary host memory and the device, near the speed of the bus.
  *
  * The driver stages such memory through one thread, at a seventh of that speed. Here several
- * threads each fill a small pinned slot of their own. Small copies are left to the driver. */
+ * threads fill one small pinned buffer. Small copies are left to the driver. */
 #ifndef PL_SOLVERS_GPU_TRANSFER_H
 #define PL_SOLVERS_GPU_TRANSFER_H
 
@@ -11,26 +11,23 @@
 extern "C" {
 #endif
 
-enum { PL_MAX_COPIES = 8 };
-
 typedef struct pl_copy {
     void *to;
     const void *from;
     size_t bytes;
 } pl_copy;
 
-typedef struct pl_transfer pl_transfer;
+/* Starts as all zero, and is filled by the first transfer that is large enough. */
+typedef struct pl_staging {
+    char *buffer;
+    cudaEvent_t emptied[2]; /* for each half of it */
+} pl_staging;
 
-/* Starts the copies, in order. No enqueued work may use their memory. *transfer is NULL the first
- * time; later it can be used again, once its copies have been awaited. */
-pl_status pl_transfer_start(pl_context *context, enum cudaMemcpyKind direction,
-                            const pl_copy *copies, int count, pl_transfer **transfer);
+/* Does the copies in the order of the context's stream, and waits for them. */
+pl_status pl_transfer(pl_context *context, pl_staging *staging, enum cudaMemcpyKind direction,
+                      const pl_copy *copies, int count);
 
-/* Returns once the first `count` copies have arrived. */
-pl_status pl_transfer_await(pl_transfer *transfer, int count);
-
-/* Accepts NULL. Copies that have not been awaited may be cut short. */
-void pl_transfer_destroy(pl_transfer *transfer);
+void pl_staging_destroy(pl_staging *staging);
 
 #ifdef __cplusplus
 }

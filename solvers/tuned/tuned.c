@@ -3,7 +3,7 @@
 #include "solvers/gpu/runtime.h"
 #include "solvers/tuned/operations.h"
 
-static const char *const KEYS[] = {"cholesky", "qr", "sparse", NULL};
+static const char *const KEYS[] = {"cholesky", "schur", "qr", "sparse", NULL};
 
 static pl_status optimize(pl_context *context, const pl_nonlinear *problem,
                           const pl_optimize_options *options, pl_summary *summary)
@@ -17,7 +17,7 @@ const pl_solver pl_tuned_solver = {
     .version = PL_SOLVER_VERSION,
     .name = "tuned",
     .memory = PL_DEVICE_MEMORY,
-    .capabilities = PL_CAN_F64 | PL_CAN_F32 | PL_REPEATABLE,
+    .capabilities = PL_CAN_F64 | PL_CAN_F32 | PL_REPEATABLE | PL_CHECKS_BAL_INDICES,
     .setting_keys = KEYS,
     .open = pl_gpu_open,
     .close = pl_gpu_close,

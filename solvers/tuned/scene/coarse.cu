@@ -70,10 +70,11 @@ static __global__ void make_basis(pl_coarse coarse, pl_schur_system system)
     to_angle_axis(frame.values + PL_FRAME_TANGENT, turn, change);
     pl_rotate(frame.values + PL_FRAME_ROTATION, shift, change + 3);
     change[6] = mode == PL_MODE_ZOOM ? frame.values[PL_FRAME_LENS] : 0;
-    bool fixed = pl_is_fixed(system.fixed_cameras, camera);
+    const int32_t *views = system.index.by_camera.start + camera;
+    bool stays = pl_is_fixed(system.fixed_cameras, camera) || views[0] == views[1];
 #pragma unroll
     for (int i = 0; i < PL_CAMERA_SIZE; i++)
-        coarse.basis[(camera * PL_CAMERA_SIZE + i) * PL_MODES + mode] = fixed ? 0 : change[i];
+        coarse.basis[(camera * PL_CAMERA_SIZE + i) * PL_MODES + mode] = stays ? 0 : change[i];
 }
 
 pl_status pl_coarse_prepare(pl_context *context, const pl_coarse &coarse,

@@ -1,7 +1,7 @@
 /* The tuned back end of Levenberg-Marquardt for BAL scenes.
  *
- * Short solves are mostly set-up, so there is one allocation, and the index is built while the
- * values are still on their way to the device. */
+ * Short solves are mostly set-up, so there is one allocation, and indices are checked on the
+ * device. */
 #include "solvers/gpu/transfer.h"
 #include "solvers/tuned/operations.h"
 #include "solvers/tuned/scene/step.cuh"
@@ -23,7 +23,7 @@ struct adjustment {
     int32_t *indices; /* the cameras', then the points' */
     void *pixels;
     bool *fixed_cameras, *fixed_points;
-    pl_transfer *transfer;
+    pl_staging staging;
     void *memory;
 };
 
@@ -70,15 +70,11 @@ static pl_status upload_and_index(pl_context *context, pl_scene_pattern pattern,
         {work->fixed_cameras, poses.fixed, poses.fixed ? (size_t)poses.count : 0},
         {work->fixed_points, points.fixed, points.fixed ? (size_t)points.count : 0},
     };
-    int count = (int)std::size(copies);
-    PL_GPU_TRY(pl_gpu_wait(context, nullptr, nullptr)); /* an allocator may still be filling */
-    PL_GPU_TRY(pl_transfer_start(context, cudaMemcpyHostToDevice, copies, count, &work->transfer));
-    PL_GPU_TRY(pl_transfer_await(work->transfer, 2));
+    PL_GPU_TRY(
+        pl_transfer(context, &work->staging, cudaMemcpyHostToDevice, copies, std::size(copies)));
     pattern.camera_index = work->indices;
     pattern.point_index = work->indices + problem->factors;
-    PL_GPU_TRY(pl_schur_step_build(&work->tuned.step, &pattern));
-
-    return pl_transfer_await(work->transfer, count);
+    return pl_schur_step_build(&work->tuned.step, &pattern);
 }
 
 static pl_status start(void *self, double *cost)
@@ -122,10 +118,8 @@ static pl_status finish(void *self)
         {poses.values, work->current.cameras, bytes_of(problem, poses.count, PL_CAMERA_SIZE)},
         {points.values, work->current.points, bytes_of(problem, points.count, PL_POINT_SIZE)},
     };
-    int count = (int)std::size(copies);
-    PL_GPU_TRY(pl_transfer_start(work->tuned.step.context, cudaMemcpyDeviceToHost, copies, count,
-                                 &work->transfer));
-    return pl_transfer_await(work->transfer, count);
+    return pl_transfer(work->tuned.step.context, &work->staging, cudaMemcpyDeviceToHost, copies,
+                       std::size(copies));
 }
 
 static pl_status adjust(pl_context *context, const pl_optimize_options *options, adjustment *work,
@@ -138,7 +132,9 @@ static pl_status adjust(pl_context *context, const pl_optimize_options *options,
                                 problem->factors,
                                 nullptr,
                                 nullptr};
-    PL_GPU_TRY(pl_schur_step_size(context, &pattern, pl_tuned_step_method(), &work->tuned.step));
+    pl_schur_method method;
+    PL_GPU_TRY(pl_tuned_step_method(context, &method));
+    PL_GPU_TRY(pl_schur_step_size(context, &pattern, method, &work->tuned.step));
     work->tuned.step.system.loss = options->loss;
     PL_GPU_TRY(pl_workspace_create(context, lay_out, work, &work->memory));
     PL_GPU_TRY(upload_and_index(context, pattern, work));
@@ -152,8 +148,9 @@ pl_status pl_tuned_optimize_bal(pl_context *context, const pl_nonlinear *problem
     adjustment work = {};
     work.problem = problem;
     pl_status status = adjust(context, options, &work, summary);
-    pl_transfer_destroy(work.transfer);
+
     cudaStreamSynchronize(pl_stream(context)); /* after a fault, kernels may still be running */
+    pl_staging_destroy(&work.staging);
     pl_gpu_pcg_destroy(&work.tuned.step.pcg);
     pl_release(context, work.memory);
     return status;

@@ -9,25 +9,16 @@ constexpr int MOST_DIRECT_CAMERAS = 320;
 /* Block-Jacobi alone reaches this in a handful of iterations. */
 constexpr double BRIEF_TOLERANCE = 1e-2;
 
-static bool suits_direct(const pl_scene_index &index)
-{
-    return index.cameras > 0 && index.cameras <= MOST_DIRECT_CAMERAS;
-}
-
-static bool suits_coarse(const pl_scene_index &index)
-{
-    return index.cameras > MOST_DIRECT_CAMERAS;
-}
-
 static void lay_out(void *self, pl_layout *layout)
 {
     pl_tuned_step *tuned = static_cast<pl_tuned_step *>(self);
     const pl_scene_index &index = tuned->step.system.index;
     pl_schur_product_lay_out(&tuned->product, index, layout);
-    if (suits_coarse(index))
-        pl_coarse_lay_out(&tuned->coarse, index, layout);
-    if (!suits_direct(index))
+    if (index.cameras == 0)
         return;
+    const char *method = pl_setting(tuned->step.context, "schur", "auto");
+    if (index.cameras > MOST_DIRECT_CAMERAS || strcmp(method, "pcg") == 0)
+        return pl_coarse_lay_out(&tuned->coarse, index, layout);
     pl_schur_complement_lay_out(&tuned->complement, index, layout);
     pl_factor_lay_out(&tuned->factor, (int)tuned->complement.size, 1, layout);
 }
@@ -45,9 +36,13 @@ static pl_status move_points(void *self, const double *x)
     return pl_schur_product_move_points(tuned->step.context, tuned->step.system, tuned->product, x);
 }
 
-pl_schur_method pl_tuned_step_method()
+pl_status pl_tuned_step_method(pl_context *context, pl_schur_method *method)
 {
-    return {lay_out, multiply, move_points};
+    const char *name = pl_setting(context, "schur", "auto");
+    if (strcmp(name, "auto") != 0 && strcmp(name, "pcg") != 0)
+        return pl_fail(context, PL_MISUSE, "schur is auto or pcg, not '%s'", name);
+    *method = {lay_out, multiply, move_points};
+    return PL_OK;
 }
 
 static pl_status mark_once(pl_tuned_step *tuned, const pl_overlap &overlap)
@@ -90,10 +85,10 @@ pl_status pl_tuned_step_solve(pl_tuned_step *tuned, const pl_pcg_options *option
 {
     pl_schur_step &step = tuned->step;
     bool is_free = options->preconditioner == PL_PRECONDITION_AUTO;
-    if (is_free && suits_direct(step.system.index))
+    if (is_free && tuned->complement.size > 0)
         return solve_directly(tuned);
     pl_pcg_options chosen = *options;
-    if (is_free && !brief && suits_coarse(step.system.index)) {
+    if (is_free && !brief && tuned->coarse.size > 0) {
         PL_GPU_TRY(mark_once(tuned, tuned->coarse.overlap));
         PL_GPU_TRY(pl_coarse_prepare(step.context, tuned->coarse, step.system));
         step.pcg.preconditioner = {correct, tuned};
@@ -105,8 +100,9 @@ pl_status pl_tuned_step_solve(pl_tuned_step *tuned, const pl_pcg_options *option
 
 static pl_status create(pl_context *context, const pl_scene_pattern *pattern, void **self)
 {
-    return pl_schur_step_create(context, pattern, pl_tuned_step_method(), sizeof(pl_tuned_step),
-                                self);
+    pl_schur_method method;
+    PL_GPU_TRY(pl_tuned_step_method(context, &method));
+    return pl_schur_step_create(context, pattern, method, sizeof(pl_tuned_step), self);
 }
 
 static pl_status solve(void *self, const pl_pcg_options *options, void *out)

@@ -17,7 +17,8 @@ struct pl_tuned_step {
     bool marked;      /* the overlap of whichever is used */
 };
 
-pl_schur_method pl_tuned_step_method();
+/* Fails if the `schur` setting is not understood. */
+pl_status pl_tuned_step_method(pl_context *context, pl_schur_method *method);
 
 /* Leaves the cameras' step in step.pcg.solution, and the outcome in step.pcg.scalars. The coarse
  * correction costs several iterations to prepare, so a solve that is expected to be brief goes

@@ -23,7 +23,7 @@ static __device__ double move(pl_precision precision, const void *from, void *to
     value = step == 0 ? value : value + step;
     if (stores)
         pl_store_real(precision, to, i, value);
-    return precision == PL_F64 ? value : (float)value;
+    return pl_rounded(precision, value);
 }
 
 /* A variable that nothing observes must still spoil the cost if it is not finite. */
