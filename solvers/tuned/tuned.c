@@ -30,4 +30,5 @@ const pl_solver pl_tuned_solver = {
     .optimize = optimize,
     .block_schur = &pl_tuned_block_schur,
     .hessian = &pl_tuned_hessian,
+    .pcg = &pl_tuned_pcg,
 };
