@@ -1,9 +1,11 @@
-/* A' A x in one read of a matrix whose entries lie on a few diagonals, as in bands and stencils.
+/* Products with a matrix whose entries lie on a few diagonals, as in bands and stencils. They read
+ * no indices at all, and A' A x reads the values only once.
  *
- * A thread block walks down a stretch of rows, a tile at a time. It finds the tile's part of A x,
- * and at once adds the tile's part of A' (A x) to running sums in shared memory. Diagonals that lie
- * close together form a band, whose sums are complete soon after the walk has passed them; a block
- * starts that many rows early. One band goes straight to y. Several are stored, then added. */
+ * For that, a thread block walks down a stretch of rows, a tile at a time. It finds the tile's part
+ * of A x, and at once adds the tile's part of A' (A x) to running sums in shared memory. Diagonals
+ * that lie close together form a band, whose sums are complete soon after the walk has passed them;
+ * a block starts that many rows early. One band goes straight to y. Several are stored, then added.
+ */
 #ifndef PL_SOLVERS_TUNED_SPARSE_DIAGONALS_CUH
 #define PL_SOLVERS_TUNED_SPARSE_DIAGONALS_CUH
 
@@ -41,17 +43,23 @@ struct pl_diagonals {
     void *memory;    /* free it by pl_release, also after a failure */
 };
 
-/* Leaves count at 0 if the matrix does not suit. Waits for the stream. */
+/* These leave count at 0 if the matrix does not suit, and wait for the stream. */
 pl_status pl_diagonals_create(pl_context *context, const pl_operand &a, pl_diagonals *diagonals);
+pl_status pl_diagonals_create_normal(pl_context *context, const pl_operand &a,
+                                     pl_diagonals *diagonals);
 
 pl_status pl_diagonals_set_values(pl_context *context, const pl_operand &a,
                                   const pl_diagonals &diagonals, const void *values);
 
-/* How many thread blocks of the product fit on a processor. 0 if shared memory is too small. */
+/* How many thread blocks of the normal product fit on a processor. 0 if shared memory is too small.
+ */
 pl_status pl_diagonals_occupancy(pl_context *context, pl_precision precision,
                                  const pl_diagonals &diagonals, int *blocks);
 pl_status pl_diagonals_multiply(pl_context *context, pl_precision precision,
                                 const pl_diagonals &diagonals, const void *x, void *y,
                                 pl_update update);
+pl_status pl_diagonals_multiply_normal(pl_context *context, pl_precision precision,
+                                       const pl_diagonals &diagonals, const void *x, void *y,
+                                       pl_update update);
 
 #endif

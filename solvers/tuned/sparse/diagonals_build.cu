@@ -6,6 +6,7 @@
 constexpr int MAX_REACH = 2048;
 constexpr int ROWS_PER_REACH = 4; /* a block reads at most a quarter more rows than its own */
 constexpr int32_t FREE_SLOT = 0x80808080; /* what a memset can write; no offset is this low */
+constexpr double MAX_PADDING = 1.2;       /* slots for each entry */
 constexpr int SLOTS = 64;
 
 /* A hash table of offsets. */
@@ -54,6 +55,14 @@ static pl_status read_census(pl_context *context, const pl_operand &a, census *o
 
 static pl_status find_offsets(pl_context *context, const pl_operand &a, pl_diagonals &d)
 {
+    d = {};
+    int64_t entries = pl_entry_count(a.pattern);
+    if (entries == 0 || entries > a.rows() * PL_MAX_DIAGONALS ||
+        a.rows() + a.cols() > INT32_MAX / 2)
+        return PL_OK;
+    d.rows = (int32_t)a.rows();
+    d.cols = (int32_t)a.cols();
+
     census found;
     census *on_device = (census *)pl_allocate(context, sizeof found);
     if (!on_device)
@@ -106,7 +115,7 @@ static void lay_out(void *self, pl_layout *layout)
     auto [d, size] = *(storage *)self;
     int64_t rows = (int64_t)d->tiles * PL_TILE_ROWS;
     d->values = pl_layout_take(layout, rows * d->count, size);
-    if (!goes_straight_to_y(*d))
+    if (d->band_count > 0 && !goes_straight_to_y(*d))
         d->band_sums = pl_layout_take(layout, rows * d->band_count, size);
 }
 
@@ -117,13 +126,29 @@ static bool beats_two_passes(const pl_diagonals &d, int64_t entries)
     return one_pass * 1.2 < 2.0 * (double)entries / d.rows + 2;
 }
 
+static pl_status make_room(pl_context *context, pl_precision precision, pl_diagonals &d)
+{
+    storage arrays = {&d, pl_real_size(precision)};
+    PL_GPU_TRY(pl_workspace_create(context, lay_out, &arrays, &d.memory));
+    size_t bytes = (size_t)d.tiles * PL_TILE_ROWS * d.count * arrays.real_size;
+    PL_CUDA_TRY(context, cudaMemsetAsync(d.values, 0xff, bytes, pl_stream(context)));
+    return PL_OK;
+}
+
 pl_status pl_diagonals_create(pl_context *context, const pl_operand &a, pl_diagonals *diagonals)
 {
-    pl_diagonals &d = *diagonals = {};
-    int64_t entries = pl_entry_count(a.pattern);
-    if (entries == 0 || entries > a.rows() * PL_MAX_DIAGONALS ||
-        a.rows() + a.cols() > INT32_MAX / 2)
-        return PL_OK;
+    pl_diagonals &d = *diagonals;
+    PL_GPU_TRY(find_offsets(context, a, d));
+    if ((double)d.count * d.rows > MAX_PADDING * (double)pl_entry_count(a.pattern))
+        d.count = 0;
+    d.tiles = (int32_t)pl_ceil_div(d.rows, PL_TILE_ROWS);
+    return d.count > 0 ? make_room(context, a.pattern.precision, d) : PL_OK;
+}
+
+pl_status pl_diagonals_create_normal(pl_context *context, const pl_operand &a,
+                                     pl_diagonals *diagonals)
+{
+    pl_diagonals &d = *diagonals;
     PL_GPU_TRY(find_offsets(context, a, d));
     if (d.count == 0)
         return PL_OK;
@@ -133,22 +158,15 @@ pl_status pl_diagonals_create(pl_context *context, const pl_operand &a, pl_diago
     int sums =
         form_bands(d, std::clamp<int64_t>(usual_stretch / ROWS_PER_REACH, PL_TILE_ROWS, MAX_REACH));
     size_t size = pl_real_size(a.pattern.precision);
-    d.rows = (int32_t)a.rows();
-    d.cols = (int32_t)a.cols();
     d.tiles = (int32_t)pl_ceil_div(d.rows + d.reach, PL_TILE_ROWS);
     d.shared_bytes = (size_t)(d.count + 1 + sums) * PL_TILE_ROWS * size;
     PL_GPU_TRY(pl_diagonals_occupancy(context, a.pattern.precision, d, &resident));
-    if (resident == 0 || !beats_two_passes(d, entries)) {
+    if (resident == 0 || !beats_two_passes(d, pl_entry_count(a.pattern))) {
         d.count = 0;
         return PL_OK;
     }
     d.tiles_per_block = (int32_t)pl_ceil_div(d.tiles, processors * resident);
-
-    storage arrays = {&d, size};
-    PL_GPU_TRY(pl_workspace_create(context, lay_out, &arrays, &d.memory));
-    size_t bytes = (size_t)d.tiles * PL_TILE_ROWS * d.count * size;
-    PL_CUDA_TRY(context, cudaMemsetAsync(d.values, 0xff, bytes, pl_stream(context)));
-    return PL_OK;
+    return make_room(context, a.pattern.precision, d);
 }
 
 /* A thread owns a row. A NaN is stored in one form, which is not that of a missing entry. */

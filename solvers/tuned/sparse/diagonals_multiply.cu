@@ -1,8 +1,9 @@
-/* The normal product with a matrix that is stored by diagonals. */
+/* Products with a matrix that is stored by diagonals. */
 #include "solvers/tuned/sparse/diagonals.cuh"
 
+#include <type_traits>
+
 constexpr int TILE = PL_TILE_ROWS;
-constexpr int BATCH = 9; /* diagonals that a thread loads at once */
 
 static __device__ __forceinline__ bool is_stored(double value)
 {
@@ -14,8 +15,8 @@ static __device__ __forceinline__ bool is_stored(float value)
     return __float_as_int(value) != -1;
 }
 
-/* Returns the row's entry of A x, and leaves its values in the tile. */
-template <int batch, typename real>
+/* Returns the row's entry of A x, and leaves its values in the tile, if there is one. */
+template <int batch, bool keeps, typename real>
 static __device__ __forceinline__ real multiply_row(const pl_diagonals &d, int32_t row,
                                                     const real *values, const real *x, real *tile)
 {
@@ -31,12 +32,26 @@ static __device__ __forceinline__ real multiply_row(const pl_diagonals &d, int32
 #pragma unroll
         for (int b = 0; b < batch; b++) {
             if (first + b < d.count) {
-                tile[(first + b) * TILE] = value[b];
+                if (keeps)
+                    tile[(first + b) * TILE] = value[b];
                 sum = is_stored(value[b]) ? fma(value[b], factor[b], sum) : sum;
             }
         }
     }
     return sum;
+}
+
+/* A thread block owns a tile, and a thread one of its rows. */
+template <typename real, int batch>
+static __global__ void multiply_rows(const __grid_constant__ pl_diagonals d, const real *x, real *y,
+                                     bool accumulate)
+{
+    int32_t row = blockIdx.x * TILE + threadIdx.x;
+    if (row >= d.rows)
+        return;
+    real before = accumulate ? y[row] : 0;
+    const real *values = (const real *)d.values + (int64_t)blockIdx.x * d.count * TILE;
+    y[row] = before + multiply_row<batch, false, real>(d, row, values + threadIdx.x, x, nullptr);
 }
 
 /* Thread j owns entry j of each tile of running sums. On a diagonal with shift s, that gets the
@@ -91,7 +106,7 @@ static __global__ void __launch_bounds__(TILE)
         const real *values = (const real *)d.values + (int64_t)t * d.count * TILE + threadIdx.x;
         /* What the rows before the first needed leave in the sums is never written out. */
         if (row >= first_needed)
-            inner[threadIdx.x] = multiply_row<batch>(d, row, values, x, tile + threadIdx.x);
+            inner[threadIdx.x] = multiply_row<batch, true>(d, row, values, x, tile + threadIdx.x);
         __syncthreads();
 
         for (int g = 0, bunch = 0, k = 0; g < d.band_count; g++) {
@@ -124,12 +139,26 @@ static __global__ void add_bands(const __grid_constant__ pl_diagonals d, real *y
     y[column] = before + sum;
 }
 
-template <typename real>
-static auto kernel_for(int count)
+/* Calls body with a zero of the precision's type, and the diagonals that a thread loads at once. */
+template <typename Body>
+static pl_status with_batch(pl_precision precision, const pl_diagonals &d, Body body)
 {
-    if (count <= 2)
-        return multiply_tiles<real, 2>;
-    return count <= 4 ? multiply_tiles<real, 4> : multiply_tiles<real, BATCH>;
+    return pl_with_real(precision, [&](auto zero) {
+        if (d.count <= 2)
+            return body(zero, std::integral_constant<int, 2>());
+        if (d.count <= 4)
+            return body(zero, std::integral_constant<int, 4>());
+        return body(zero, std::integral_constant<int, 9>());
+    });
+}
+
+pl_status pl_diagonals_multiply(pl_context *context, pl_precision precision, const pl_diagonals &d,
+                                const void *x, void *y, pl_update update)
+{
+    return with_batch(precision, d, [&](auto zero, auto batch) {
+        return pl_launch(context, multiply_rows<decltype(zero), decltype(batch)::value>,
+                         {d.tiles, TILE}, d, x, y, update == PL_ACCUMULATE);
+    });
 }
 
 pl_status pl_diagonals_occupancy(pl_context *context, pl_precision precision, const pl_diagonals &d,
@@ -139,8 +168,8 @@ pl_status pl_diagonals_occupancy(pl_context *context, pl_precision precision, co
     *blocks = 0;
     if (d.shared_bytes > (size_t)most)
         return PL_OK;
-    return pl_with_real(precision, [&](auto zero) {
-        auto kernel = kernel_for<decltype(zero)>(d.count);
+    return with_batch(precision, d, [&](auto zero, auto batch) {
+        auto kernel = multiply_tiles<decltype(zero), decltype(batch)::value>;
         PL_GPU_TRY(pl_allow_shared(context, kernel, most));
         PL_CUDA_TRY(context, cudaOccupancyMaxActiveBlocksPerMultiprocessor(blocks, kernel, TILE,
                                                                            d.shared_bytes));
@@ -148,14 +177,16 @@ pl_status pl_diagonals_occupancy(pl_context *context, pl_precision precision, co
     });
 }
 
-pl_status pl_diagonals_multiply(pl_context *context, pl_precision precision, const pl_diagonals &d,
-                                const void *x, void *y, pl_update update)
+pl_status pl_diagonals_multiply_normal(pl_context *context, pl_precision precision,
+                                       const pl_diagonals &d, const void *x, void *y,
+                                       pl_update update)
 {
     pl_grid grid = {pl_ceil_div(d.tiles, d.tiles_per_block), TILE, d.shared_bytes};
     bool accumulate = update == PL_ACCUMULATE;
-    return pl_with_real(precision, [&](auto zero) {
+    return with_batch(precision, d, [&](auto zero, auto batch) {
         using real = decltype(zero);
-        PL_GPU_TRY(pl_launch(context, kernel_for<real>(d.count), grid, d, x, y, accumulate));
+        PL_GPU_TRY(pl_launch(context, multiply_tiles<real, decltype(batch)::value>, grid, d, x, y,
+                             accumulate));
         return pl_launch_each(context, add_bands<real>, d.band_sums ? d.cols : 0, d, y, accumulate);
     });
 }

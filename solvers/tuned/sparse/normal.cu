@@ -20,7 +20,7 @@ static pl_status create(pl_context *context, const pl_sparse_pattern *pattern, v
     plan->context = context;
     plan->a = {*pattern, nullptr};
     if (strcmp(pl_setting(context, "sparse", "best"), "best") == 0) {
-        pl_status status = pl_diagonals_create(context, plan->a, &plan->diagonals);
+        pl_status status = pl_diagonals_create_normal(context, plan->a, &plan->diagonals);
         if (status != PL_OUT_OF_MEMORY && (status != PL_OK || plan->diagonals.count > 0))
             return status;
     }
@@ -40,8 +40,8 @@ static pl_status multiply(void *self, const void *x, void *y, pl_update update)
     const normal *plan = (normal *)self;
     if (plan->two_passes)
         return pl_two_pass_normal.multiply(plan->two_passes, x, y, update);
-    return pl_diagonals_multiply(plan->context, plan->a.pattern.precision, plan->diagonals, x, y,
-                                 update);
+    return pl_diagonals_multiply_normal(plan->context, plan->a.pattern.precision, plan->diagonals,
+                                        x, y, update);
 }
 
 static pl_status wait_for(void *self, pl_outcome *outcome)

@@ -13,6 +13,11 @@ struct pl_operand {
         return pattern.block_rows * pattern.block_height;
     }
 
+    bool is_csr() const
+    {
+        return pattern.block_height == 1 && pattern.block_width == 1;
+    }
+
     __host__ __device__ int64_t cols() const
     {
         return pattern.block_cols * pattern.block_width;

@@ -41,10 +41,9 @@ static __global__ void multiply_rows(pl_operand a, int lane_bits, const real *__
 pl_status pl_plain_multiply(pl_context *context, const pl_operand &a, int lane_bits,
                             const void *values, const void *x, void *y, pl_update update)
 {
-    bool scalar = a.pattern.block_height == 1 && a.pattern.block_width == 1;
     return pl_with_real(a.pattern.precision, [&](auto zero) {
         using real = decltype(zero);
-        auto kernel = scalar ? multiply_rows<real, true> : multiply_rows<real, false>;
+        auto kernel = a.is_csr() ? multiply_rows<real, true> : multiply_rows<real, false>;
         return pl_launch_each(context, kernel, a.rows() << lane_bits, a, lane_bits, values, x, y,
                               update == PL_ACCUMULATE);
     });

@@ -1,19 +1,26 @@
-/* The tuned spmv and spmv-t: picks between the plain and the sliced product. */
+/* The tuned spmv and spmv-t: picks the form of the matrix from its pattern. */
 #include "solvers/tuned/operations.h"
+#include "solvers/tuned/sparse/balanced.cuh"
+#include "solvers/tuned/sparse/diagonals.cuh"
 #include "solvers/tuned/sparse/plain.cuh"
 #include "solvers/tuned/sparse/slices.cuh"
 
+#include <initializer_list>
 #include <stdlib.h>
 
 constexpr int WARP_BITS = 5;
-constexpr int THREADS_PER_PROCESSOR = 2048;
+constexpr int PLAIN_THREADS = 1024;    /* for each processor: all are in flight at once */
+constexpr int SECOND_KERNEL = 1 << 15; /* entries for each processor that repay its launch */
 
+/* At most one of the three forms has memory. With none, the product is the plain one. */
 struct product {
     pl_context *context;
     pl_gpu_transpose transpose;
     pl_operand a;
     int64_t outputs;
-    pl_slices slices; /* none for the plain product */
+    pl_diagonals diagonals;
+    pl_slices slices;
+    pl_balanced balanced;
     int lane_bits;
     const void *values;
 };
@@ -27,38 +34,55 @@ static int lane_bits_for(int64_t length)
     return bits;
 }
 
-/* A matrix is small if all its rows are in flight at once, and none needs many batches. */
-static pl_status is_small(product *plan, bool *small)
+/* Diagonals if there are few; else plain if one batch for each row loads the whole matrix; else
+ * slices if they halve the indices; else equal shares. */
+static pl_status choose_form(product *plan)
 {
-    int64_t threads = (int64_t)pl_gpu_of(plan->context)->processors * THREADS_PER_PROCESSOR;
-    *small = false;
-    if (plan->a.rows() << plan->lane_bits > threads)
+    pl_context *context = plan->context;
+    const pl_operand &a = plan->a;
+    PL_GPU_TRY(pl_diagonals_create(context, a, &plan->diagonals));
+    if (plan->diagonals.memory)
         return PL_OK;
+
+    int64_t processors = pl_gpu_of(context)->processors, entries = pl_entry_count(a.pattern);
     int64_t longest = 0;
-    PL_GPU_TRY(pl_find_longest_row(plan->context, plan->a, &longest));
-    while (plan->lane_bits < lane_bits_for(longest) &&
-           plan->a.rows() << plan->lane_bits < threads / 2)
-        plan->lane_bits++;
-    *small = longest <= 3 * PL_PLAIN_BATCH << plan->lane_bits;
-    return PL_OK;
+    PL_GPU_TRY(pl_find_longest_row(context, a, &longest));
+    int bits = lane_bits_for(longest);
+    if (longest <= PL_PLAIN_BATCH << bits && a.rows() << bits <= processors * PLAIN_THREADS) {
+        plan->lane_bits = bits;
+        return PL_OK;
+    }
+
+    int piece = pl_piece_length(context, a, longest);
+    bool may_pay = longest <= piece || entries >= processors * SECOND_KERNEL;
+    if (pl_slices_can_hold(a) && (may_pay || !a.is_csr()))
+        PL_GPU_TRY(pl_slices_create(context, a, piece, a.is_csr() ? entries / 2 : INT32_MAX,
+                                    &plan->slices));
+    if (plan->slices.count > 0 || !a.is_csr())
+        return PL_OK;
+    return pl_balanced_create(context, a, &plan->balanced);
 }
 
+/* A form that is asked for by name, but cannot hold the matrix, leaves the plain product. */
 static pl_status analyse(product *plan, const char *form)
 {
-    bool small = false;
+    pl_context *context = plan->context;
+    const pl_operand &a = plan->a;
     if (strcmp(form, "best") == 0)
-        PL_GPU_TRY(is_small(plan, &small));
-    if (small || strcmp(form, "plain") == 0 || !pl_slices_can_hold(plan->a))
+        return choose_form(plan);
+    if (strcmp(form, "balanced") == 0)
+        return a.is_csr() ? pl_balanced_create(context, a, &plan->balanced) : PL_OK;
+    if (strcmp(form, "sliced") == 0 && pl_slices_can_hold(a))
+        return pl_slices_create(context, a, pl_piece_length(context, a, INT32_MAX), INT32_MAX,
+                                &plan->slices);
+    if (strcmp(form, "sliced") == 0 || strcmp(form, "plain") == 0)
         return PL_OK;
-    return pl_slices_create(plan->context, plan->a, &plan->slices);
+    return pl_fail(context, PL_MISUSE, "sparse is best, plain, balanced or sliced, not '%s'", form);
 }
 
 static pl_status create(pl_context *context, const pl_sparse_pattern *pattern, bool transposed,
                         void **self)
 {
-    const char *form = pl_setting(context, "sparse", "best");
-    if (strcmp(form, "best") != 0 && strcmp(form, "plain") != 0 && strcmp(form, "sliced") != 0)
-        return pl_fail(context, PL_MISUSE, "sparse is best, plain or sliced, not '%s'", form);
     product *plan = (product *)(*self = calloc(1, sizeof *plan));
     if (!plan)
         return pl_fail(context, PL_OUT_OF_MEMORY, "no host memory for a plan");
@@ -73,7 +97,7 @@ static pl_status create(pl_context *context, const pl_sparse_pattern *pattern, b
     }
     plan->lane_bits = lane_bits_for(pl_entry_count(*pattern) / plan->outputs);
 
-    pl_status status = analyse(plan, form);
+    pl_status status = analyse(plan, pl_setting(context, "sparse", "best"));
     if (status != PL_OUT_OF_MEMORY)
         return status;
     pl_slices_destroy(context, &plan->slices); /* the plain product needs no room */
@@ -95,6 +119,10 @@ static pl_status set_values(void *self, const void *values)
 {
     product *plan = (product *)self;
     plan->values = values;
+    if (plan->diagonals.memory)
+        return pl_diagonals_set_values(plan->context, plan->a, plan->diagonals, values);
+    if (plan->balanced.memory)
+        return pl_balanced_set_values(plan->context, &plan->balanced, values);
     return pl_slices_set_values(plan->context, plan->a, plan->slices, values);
 }
 
@@ -103,6 +131,10 @@ static pl_status multiply(void *self, const void *x, void *y, pl_update update)
     const product *plan = (product *)self;
     pl_context *context = plan->context;
     pl_precision precision = plan->a.pattern.precision;
+    if (plan->diagonals.memory)
+        return pl_diagonals_multiply(context, precision, plan->diagonals, x, y, update);
+    if (plan->balanced.memory)
+        return pl_balanced_multiply(context, plan->balanced, x, y, update);
     if (plan->slices.count > 0)
         return pl_slices_multiply(context, precision, plan->slices, x, y, update);
     if (plan->a.pattern.blocks > 0)
@@ -122,7 +154,8 @@ static void destroy(void *self)
 {
     product *plan = (product *)self;
     pl_slices_destroy(plan->context, &plan->slices);
-    pl_release(plan->context, plan->transpose.memory);
+    for (void *memory : {plan->diagonals.memory, plan->balanced.memory, plan->transpose.memory})
+        pl_release(plan->context, memory);
     free(plan);
 }
 

@@ -6,7 +6,7 @@
 #include <algorithm>
 
 constexpr int WINDOW = 4096; /* rows; more would scatter the accesses to x and y */
-constexpr int MIN_PIECE = 8, MAX_PIECE = 128;
+constexpr int MIN_PIECE = 32, MAX_PIECE = 128;
 constexpr int PIECES_PER_PROCESSOR = 1024; /* the fewest that keep it busy */
 constexpr int MANY_PARTIALS = 128;
 constexpr uint32_t ENDED = 0x80000000;
@@ -17,7 +17,7 @@ enum row_class { LONGEST_ROW, LONG_ROW, SHORT_ROW, ROW_CLASSES };
 struct analysis {
     pl_operand a;
     pl_slices *slices;
-    int64_t most_pieces;
+    int64_t most_pieces, most_words;
     int32_t *keys, *items, *sorted_keys, *rows_by_class, *class_start;
     void *scratch;
 };
@@ -221,6 +221,8 @@ static pl_status analyse(pl_context *context, analysis &work, pl_slices &slices)
         PL_GPU_TRY(pl_exclusive_sum(context, work.scratch, slices.count + 1, first, first));
     PL_GPU_TRY(pl_read_back(context, &slices.steps, slices.first_step + slices.count, 1));
     PL_GPU_TRY(pl_read_back(context, &slices.words, slices.first_word + slices.count, 1));
+    if (slices.words > work.most_words)
+        return PL_OK;
 
     PL_GPU_TRY(pl_workspace_create(context, lay_out_contents, &work, &slices.memory[1]));
     PL_GPU_TRY(pl_launch_each(context, code_slices, threads, work.a, slices));
@@ -234,18 +236,27 @@ bool pl_slices_can_hold(const pl_operand &a)
            a.cols() < INT32_MAX;
 }
 
-pl_status pl_slices_create(pl_context *context, const pl_operand &a, pl_slices *slices)
+/* Rows are cut only to keep the GPU busy, and not for the sake of a small remainder. */
+int pl_piece_length(pl_context *context, const pl_operand &a, int64_t longest_row)
+{
+    int64_t share =
+        pl_entry_count(a.pattern) / pl_gpu_of(context)->processors / PIECES_PER_PROCESSOR;
+    int64_t length = (share / MIN_PIECE + 1) * MIN_PIECE;
+    return (int)std::min<int64_t>(longest_row <= 2 * length ? 2 * length : length, MAX_PIECE);
+}
+
+pl_status pl_slices_create(pl_context *context, const pl_operand &a, int piece_length,
+                           int64_t most_words, pl_slices *slices)
 {
     int64_t entries = pl_entry_count(a.pattern);
-    int64_t share = entries / pl_gpu_of(context)->processors / PIECES_PER_PROCESSOR;
     *slices = {};
     slices->rows = (int32_t)a.rows();
-    slices->piece_length =
-        (int32_t)std::min<int64_t>((share / MIN_PIECE + 1) * MIN_PIECE, MAX_PIECE);
+    slices->piece_length = piece_length;
 
     analysis work = {};
     work.a = a;
     work.slices = slices;
+    work.most_words = most_words;
     work.most_pieces = a.rows() + entries / slices->piece_length;
     void *memory = nullptr;
     PL_GPU_TRY(pl_workspace_create(context, lay_out_order, &work, &slices->memory[0]));
@@ -253,6 +264,8 @@ pl_status pl_slices_create(pl_context *context, const pl_operand &a, pl_slices *
     pl_status status = analyse(context, work, *slices);
     pl_status waited = pl_gpu_wait(context, nullptr, nullptr);
     pl_release(context, memory);
+    if (!slices->codes)
+        pl_slices_destroy(context, slices);
     return status != PL_OK ? status : waited;
 }
 

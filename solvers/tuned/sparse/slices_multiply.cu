@@ -1,17 +1,13 @@
 /* The product with a sliced matrix. */
 #include "solvers/tuned/sparse/slices.cuh"
 
-/* Only these cards hold 2048 threads on a processor. */
-#if __CUDA_ARCH__ == 800 || __CUDA_ARCH__ == 900 || __CUDA_ARCH__ == 1000
-constexpr int RESIDENT_THREADS = 2048;
-#else
-constexpr int RESIDENT_THREADS = 1024;
-#endif
 constexpr int THREADS = 128;
-constexpr int BATCH = 4;           /* steps that a warp loads at once, within 32 registers */
-constexpr int LINES_AHEAD = 16;    /* of a warp's own values, asked of L2 before they are needed */
-constexpr int SLICES_AHEAD = 8192; /* about as many as run at once */
 constexpr int LONG_ROW_LANES = 8;
+constexpr int SHORT_SLICE = 16; /* steps; too few to hide their latency without a prefetch */
+
+/* The steps that a warp loads at once. Floats do better with fewer, and more warps. */
+template <typename real>
+constexpr int BATCH = sizeof(real);
 
 /* Walks through the jumps of a slice. */
 struct jump_reader {
@@ -52,32 +48,9 @@ static __device__ __forceinline__ real add_steps(real sum, const uint32_t *masks
     return sum;
 }
 
-/* A short slice spends most of its time waiting for its offsets and then its codes. Each warp has
- * those of a later one brought into L2. */
-static __device__ __forceinline__ void prefetch_later_slice(const pl_slices &slices, int later,
-                                                            int32_t word, int lane)
-{
-    int32_t first = __shfl_sync(PL_ALL_LANES, word, 0), end = __shfl_sync(PL_ALL_LANES, word, 1);
-    if (lane < 4 && first + lane * PL_LINE<uint32_t> < end)
-        pl_prefetch(slices.codes + first + lane * PL_LINE<uint32_t>);
-    if (lane < 2 && later % 16 == 0)
-        pl_prefetch((lane ? slices.first_step : slices.first_word) +
-                    min(later + SLICES_AHEAD, slices.count));
-}
-
-/* Asks for `lines` cache lines of values from line `first` on, as far as the slice goes. */
-template <typename real>
-static __device__ __forceinline__ void prefetch_values(const real *values, int steps, int first,
-                                                       int lines, int lane)
-{
-    int place = (first + lane) * PL_LINE<real>;
-    if (lane < lines && place < steps * PL_WARP)
-        pl_prefetch(values - lane + place);
-}
-
 /* A warp owns a slice, and a lane one of its pieces. */
 template <typename real>
-static __global__ void __launch_bounds__(THREADS, RESIDENT_THREADS / THREADS)
+static __global__ void __launch_bounds__(THREADS)
     multiply_slices(pl_slices slices, const real *x, real *y, bool accumulate)
 {
     int slice = blockIdx.x * (THREADS / PL_WARP) + threadIdx.x / PL_WARP;
@@ -88,9 +61,8 @@ static __global__ void __launch_bounds__(THREADS, RESIDENT_THREADS / THREADS)
     int steps = __ldg(slices.first_step + slice + 1) - (int)first_step;
     const uint32_t *masks = slices.codes + __ldg(slices.first_word + slice);
     const real *values = (const real *)slices.values + first_step * PL_WARP + lane;
-    int later = min(slice + SLICES_AHEAD, slices.count - 1);
-    int32_t later_word = __ldg(slices.first_word + later + lane % 2);
-    prefetch_values(values, steps, 0, LINES_AHEAD, lane);
+    if (steps <= SHORT_SLICE && lane * PL_LINE<real> < steps * PL_WARP)
+        pl_prefetch(values - lane + lane * PL_LINE<real>);
 
     uint32_t target_mask = __ldg(masks);
     jump_reader jumps = {masks + steps, PL_ALL_LANES >> (PL_WARP - 1 - lane)};
@@ -99,12 +71,14 @@ static __global__ void __launch_bounds__(THREADS, RESIDENT_THREADS / THREADS)
     real before = is_row && accumulate ? y[target] : 0;
     uint32_t column = target_mask & 1 ? target : 0;
     masks++;
-    prefetch_later_slice(slices, later, later_word, lane);
 
     real sum = 0;
-    for (; steps >= BATCH; steps -= BATCH, masks += BATCH, values += BATCH * PL_WARP) {
-        prefetch_values(values, steps, LINES_AHEAD, BATCH * PL_WARP / PL_LINE<real>, lane);
-        sum = add_steps<BATCH>(sum, masks, jumps, column, values, x);
+#pragma unroll
+    for (int batch = BATCH<real>; batch >= 4; batch /= 2) {
+#pragma unroll 1
+        for (; steps >= batch; steps -= batch, masks += batch, values += batch * PL_WARP)
+            sum = batch == 8 ? add_steps<8>(sum, masks, jumps, column, values, x)
+                             : add_steps<4>(sum, masks, jumps, column, values, x);
     }
     if (steps == 3)
         sum = add_steps<3>(sum, masks, jumps, column, values, x);
