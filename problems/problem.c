@@ -195,15 +195,32 @@ static double entry_at(const pl_sparse *a, int32_t row, int32_t column)
     return found ? a->values[found - a->column] : 0;
 }
 
+static bool is_sorted_csr(const pl_sparse *a)
+{
+    bool sorted = a->block_height == 1 && a->block_width == 1;
+    for (int64_t i = 0; sorted && i < a->block_rows; i++)
+        for (int64_t k = (int64_t)a->row_start[i] + 1; k < a->row_start[i + 1]; k++)
+            sorted &= a->column[k - 1] < a->column[k];
+    return sorted;
+}
+
+static bool sorted_is_symmetric(const pl_sparse *a)
+{
+    bool symmetric = true;
+    for (int32_t i = 0; symmetric && i < a->block_rows; i++)
+        for (int32_t k = a->row_start[i]; symmetric && k < a->row_start[i + 1]; k++)
+            symmetric = same(a->values[k], entry_at(a, a->column[k], i));
+    return symmetric;
+}
+
 static bool sparse_is_symmetric(const pl_sparse *blocked)
 {
+    if (is_sorted_csr(blocked))
+        return sorted_is_symmetric(blocked);
     pl_triplets entries = scalar_entries(blocked);
     pl_sparse a = pl_triplets_compress(&entries, pl_sparse_rows(blocked), pl_sparse_cols(blocked));
     free(entries.items);
-    bool symmetric = true;
-    for (int32_t i = 0; symmetric && i < a.block_rows; i++)
-        for (int32_t k = a.row_start[i]; symmetric && k < a.row_start[i + 1]; k++)
-            symmetric = same(a.values[k], entry_at(&a, a.column[k], i));
+    bool symmetric = sorted_is_symmetric(&a);
     free_sparse(&a);
     return symmetric;
 }

@@ -30,6 +30,7 @@ endforeach()
 set_tests_properties(cli/test_install PROPERTIES RUN_SERIAL ON) # CPack may relink the program
 
 add_subdirectory(faults)
+add_subdirectory(fuzz)
 
 foreach(name adjust_scene fit_decays)
   add_executable(${name} ${PROJECT_SOURCE_DIR}/examples/${name}.c)

@@ -9,7 +9,9 @@
 
 /* Rows, columns, cameras or points. The largest public matrices have 226 million rows, and row
  * offsets for this many take 1 GiB. */
+#ifndef PL_MAX_DIMENSION /* the fuzzer sets its own */
 #define PL_MAX_DIMENSION (INT64_C(1) << 28)
+#endif
 
 /* Sparse entries after mirroring, or observations: what a 32-bit index can count. */
 #define PL_MAX_ENTRIES INT32_MAX

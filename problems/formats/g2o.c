@@ -182,6 +182,15 @@ static void add_vertex_lines(reader *self)
     free(text);
 }
 
+static void check_chained(reader *self)
+{
+    int size = pl_sizes_of(self->graph->model).pose;
+    for (int64_t k = 0; k < pl_group_numbers(self->graph, PL_POSES); k++)
+        if (!isfinite(self->graph->group[PL_POSES].values[k]))
+            pl_scan_fail(self->scanner, "the edges that lead to vertex %" PRId64 " overflow",
+                         self->vertices.items[k / size].id);
+}
+
 static void connect(reader *self)
 {
     pl_graph *graph = self->graph;
@@ -202,6 +211,7 @@ static void connect(reader *self)
     pl_take_transcript(self->scanner, self->document);
     if (only_edges) {
         pl_chain_poses(graph);
+        check_chained(self);
         add_vertex_lines(self);
     }
 }

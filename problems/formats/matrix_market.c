@@ -4,6 +4,7 @@
 #include "problems/triplets.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -18,7 +19,7 @@ static bool accept(pl_scanner *scanner, const char *word)
 {
     if (!pl_scan_sees(scanner, word))
         return false;
-    const char *found = pl_scan_word(scanner, word);
+    const char *found = pl_scan_word(scanner, "banner");
     if (strlen(found) != strlen(word))
         pl_scan_fail(scanner, "'%.40s' is no word of Matrix Market; is '%s' meant?", found, word);
     return true;
@@ -128,6 +129,16 @@ static void keep_to_one_triangle(pl_scanner *scanner, int side, int *side_so_far
     *side_so_far = side;
 }
 
+static void check_sums(pl_scanner *scanner, const pl_sparse *a)
+{
+    for (int64_t i = 0; i < a->block_rows; i++)
+        for (int64_t k = a->row_start[i]; k < a->row_start[i + 1]; k++)
+            if (!isfinite(a->values[k]))
+                pl_scan_fail(scanner,
+                             "the entries for row %" PRId64 ", column %d overflow when summed",
+                             i + 1, a->column[k] + 1);
+}
+
 static void read_coordinates(pl_scanner *scanner, const header *head, pl_sparse *a)
 {
     pl_triplets entries = {0};
@@ -153,6 +164,7 @@ static void read_coordinates(pl_scanner *scanner, const header *head, pl_sparse 
     if (!scanner->failed)
         *a = pl_triplets_compress(&entries, head->rows, head->cols);
     free(entries.items);
+    check_sums(scanner, a);
 }
 
 void pl_read_matrix_market(pl_scanner *scanner, pl_problem *problem)

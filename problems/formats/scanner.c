@@ -11,6 +11,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#define BYTE_ORDER_MARK "\xEF\xBB\xBF"
+
 enum { WINDOW_SIZE = 1 << 16, MAX_QUICK_DIGITS = 18, MAX_QUOTED = 40 };
 
 static bool is_line_end(char c)
@@ -83,8 +85,8 @@ void pl_scan_start(pl_scanner *scanner, pl_source *source, pl_error *error)
         .comment = '#', .line = 1, .error = error, .transcribing = true, .source = source};
     scanner->window = scanner->cursor = scanner->end = PL_NEW(char, WINDOW_SIZE + 1);
     refill(scanner);
-    if (strncmp(scanner->cursor, "\xEF\xBB\xBF", 3) == 0)
-        scanner->cursor += 3;
+    if (strncmp(scanner->cursor, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)) == 0)
+        scanner->cursor += strlen(BYTE_ORDER_MARK);
     if (strncmp(scanner->cursor, "\xFF\xFE", 2) == 0 ||
         strncmp(scanner->cursor, "\xFE\xFF", 2) == 0)
         pl_scan_fail(scanner, "the file is in UTF-16; save it as UTF-8 or ASCII");
@@ -157,6 +159,16 @@ bool pl_scan_sees(pl_scanner *scanner, const char *prefix)
     return true;
 }
 
+/* These come with text that is pasted or joined, and would not show in a quoted word. */
+static const char *invisible_character(const char *place)
+{
+    if (strncmp(place, "\xC2\xA0", 2) == 0)
+        return "a no-break space; use a plain one";
+    if (strncmp(place, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)) == 0)
+        return "a byte-order mark, which belongs only at the start of a file";
+    return NULL;
+}
+
 const char *pl_scan_word(pl_scanner *scanner, const char *what)
 {
     if (!find_token(scanner))
@@ -167,6 +179,8 @@ const char *pl_scan_word(pl_scanner *scanner, const char *what)
         unsigned char c = (unsigned char)*scanner->cursor;
         if (c < ' ' || c == 0x7F)
             pl_scan_fail(scanner, "byte 0x%02X in the %s is not text", c, what);
+        else if (c > 0x7F && invisible_character(scanner->cursor))
+            pl_scan_fail(scanner, "the %s holds %s", what, invisible_character(scanner->cursor));
         else if (length == PL_MAX_TOKEN)
             pl_scan_fail(scanner, "the %s is longer than %d bytes", what, PL_MAX_TOKEN);
         if (scanner->failed)

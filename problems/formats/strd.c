@@ -62,9 +62,12 @@ static void read_count(pl_scanner *scanner, regression *model)
 /* A line such as "B1 15.06 84.91". */
 static void read_term(pl_scanner *scanner, regression *model)
 {
+    const char *name = pl_scan_word(scanner, "parameter");
+    if (scanner->failed)
+        return;
     char *end = NULL;
-    long order = strtol(pl_scan_word(scanner, "parameter") + 1, &end, 10);
-    if (*end || scanner->failed)
+    long order = strtol(name + 1, &end, 10);
+    if (*end)
         return;
     if (order >= MAX_TERMS || (model->terms > 0 && order <= model->order[model->terms - 1])) {
         pl_scan_fail(scanner, "parameters must come in rising order, up to B%d", MAX_TERMS - 1);
@@ -112,6 +115,13 @@ static void read_header(pl_scanner *scanner, regression *model)
     pl_scan_skip_line(scanner);
 }
 
+static double design_entry(const regression *model, const double *row, int order)
+{
+    if (model->predictors == 1)
+        return (double)powl(row[1], order);
+    return order == 0 ? 1 : row[order];
+}
+
 /* Row by row: the response, then the predictors. */
 static double *read_table(pl_scanner *scanner, const regression *model)
 {
@@ -121,17 +131,13 @@ static double *read_table(pl_scanner *scanner, const regression *model)
         PL_RESERVE(table, capacity, (i + 1) * width);
         for (int64_t j = 0; j < width; j++)
             table[i * width + j] = pl_scan_real(scanner, j == 0 ? "response" : "predictor");
+        int highest = model->order[model->terms - 1];
+        if (!isfinite(design_entry(model, table + i * width, highest)))
+            pl_scan_fail(scanner, "the predictor's power %d overflows", highest);
         pl_scan_end_line(scanner, "last predictor");
     }
     pl_scan_end_text(scanner, count, "observations");
     return table;
-}
-
-static double design_entry(const regression *model, const double *row, int order)
-{
-    if (model->predictors == 1)
-        return (double)powl(row[1], order);
-    return order == 0 ? 1 : row[order];
 }
 
 static void build_problem(const regression *model, const double *table, pl_problem *problem)

@@ -199,6 +199,14 @@ static const struct {
     {"1 1 1\n0 0 1 1\n" CAMERA "1\n2\n", ":13: the file ends after 2 of the 3 point coordinates"},
     {"1 1 1\n0 0 1 1\n" CAMERA "1\n2\n3\n4\n", ":15: there is more after the 1 points"},
     {"NIST/ITL StRD\nProcedure: Nonlinear Least Squares\n", ":2: of NIST's datasets, only"},
+    {"NIST/ITL StRD\nB2\x01 0.1\n", ":2: byte 0x01 in the parameter"},
+    {"NIST/ITL\n1 Predictor\n1 Observation\n1 Parameter\nB2 1\nData: y x\n1 1e200\n",
+     ":7: the predictor's power 2 overflows"},
+    {GENERAL "2 2 2\n2 1 1e308\n2 1 1e308\n", ":4: the entries for row 2, column 1 overflow"},
+    {GENERAL "2 2 1\n1\u00A01 1\n", ":3: the row index holds a no-break space"},
+    {"FIX 0\n\uFEFFFIX 1\n", ":2: the record type holds a byte-order mark"},
+    {"EDGE_SE2 0 1 1e308 0 0 1 0 0 1 0 1\nEDGE_SE2 1 2 1e308 0 0 1 0 0 1 0 1\n",
+     ":2: the edges that lead to vertex 2 overflow"},
 };
 
 static void refusals_name_line_and_cause(void **state)
