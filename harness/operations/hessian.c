@@ -91,6 +91,8 @@ static pl_status values(pl_run *run)
     const hessian *data = run->task->data;
     const pl_spec *spec = &run->task->spec;
     pl_status status = pl_set_placed_jacobian(run);
+    if (status == PL_OK && pl_spec_is(spec, "redamp", "zero"))
+        status = pl_set_damping(run->plan, (pl_damping){data->damping.kind, 0});
     if (status == PL_OK && pl_spec_is(spec, "redamp", "yes"))
         status = pl_set_damping(run->plan, pl_other_damping(data->damping));
     if (status == PL_OK && !pl_spec_is(spec, "damped", "no"))

@@ -57,11 +57,11 @@ pl_damping pl_other_damping(pl_damping damping)
 }
 
 /* Leaves behind whatever a solver keeps of an earlier damping, as a rejected step of LM does. */
-static pl_status solve_with_other_damping(pl_run *run, pl_damping damping, void *step)
+static pl_status solve_with_other_damping(pl_run *run, pl_damping other, void *step)
 {
     pl_pcg_options options = pl_pcg_defaults(run->task->precision);
     options.max_iterations = FEW_ITERATIONS;
-    pl_status status = pl_set_damping(run->plan, pl_other_damping(damping));
+    pl_status status = pl_set_damping(run->plan, other);
     if (status == PL_OK)
         status = pl_schur_solve(run->plan, &options, step);
     if (status == PL_OK)
@@ -74,7 +74,9 @@ pl_status pl_damp_for_step(pl_run *run, pl_damping damping, void *step)
     const pl_spec *spec = &run->task->spec;
     pl_status status = PL_OK;
     if (pl_spec_is(spec, "redamp", "yes"))
-        status = solve_with_other_damping(run, damping, step);
+        status = solve_with_other_damping(run, pl_other_damping(damping), step);
+    if (pl_spec_is(spec, "redamp", "zero"))
+        status = solve_with_other_damping(run, (pl_damping){damping.kind, 0}, step);
     if (status == PL_OK && !pl_spec_is(spec, "invalid", "no-damping"))
         status = pl_set_damping(run->plan, damping);
     return status;

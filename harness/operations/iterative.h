@@ -9,7 +9,7 @@
 #define PL_DAMPING_PARAMETERS \
     {"lambda", NULL, 1e-16, 1e32, false, "the damping (1e-4)"}, \
     {"damping", "diagonal|identity", 0, 0, false, "what lambda multiplies (diagonal)"}, \
-    {"redamp", "no|yes", 0, 0, false, "uses another damping first"}
+    {"redamp", "no|yes|zero", 0, 0, false, "uses another damping first, or none, which may fail"}
 
 #define PL_PCG_PARAMETERS \
     {"tolerance", NULL, 1e-14, 0.9, false, "on the relative residual (1e-8; f32: 1e-4)"}, \

@@ -35,6 +35,9 @@ static void choose_b(const pl_task *task, pl_block_system *system, double *b)
             b[i] = 1;
         if (pl_spec_is(spec, "b", "zero") || pl_spec_is(spec, "b", "ones"))
             b[i] = pl_spec_is(spec, "b", "ones");
+        /* A sum that drops this one term takes b for zero. */
+        if (pl_spec_is(spec, "b", "first") || pl_spec_is(spec, "b", "last"))
+            b[i] = i == (pl_spec_is(spec, "b", "first") ? 0 : system->size - 1);
         if (pl_spec_is(spec, "b", "tiny"))
             b[i] *= task->precision == PL_F64 ? 0x1p-900 : 0x1p-90;
     }
@@ -109,7 +112,8 @@ static void judge(const pl_run *run, pl_verdict *verdict)
 
 static const pl_parameter parameters[] = {
     PL_PCG_PARAMETERS,
-    {"b", "zero|ones|tiny|nan|inf", .help = "the right side, in place of a random or stored one"},
+    {"b", "zero|ones|first|last|tiny|nan|inf",
+     .help = "the right side, in place of a random or stored one"},
     {"invalid", PL_INVALID_PCG, .help = "a misuse that must be refused"},
     {0},
 };
