@@ -193,16 +193,37 @@ static void solve_view(const pl_reduced *system, int64_t v, double *solved)
     }
 }
 
+/* Each stage reads what the one before it asked for, some turns earlier. */
+static inline __attribute__((always_inline)) void prefetch_track(const pl_reduced *system,
+                                                                 int64_t k, const int32_t *slot)
+{
+    int64_t far = pl_view_ahead(system, k, PL_VIEWS_AHEAD);
+    pl_prefetch(&system->view[far], sizeof *system->view);
+    __builtin_prefetch(&system->point_of[far]);
+    __builtin_prefetch(&system->camera_of[far]);
+
+    int64_t point = system->point_of[pl_view_ahead(system, k, PL_VIEWS_AHEAD / 2)];
+    pl_prefetch(system->point_factor + PL_POINT_BLOCK * point,
+                PL_POINT_BLOCK * sizeof(pl_extended));
+    __builtin_prefetch(&system->point_start[point]);
+
+    point = system->point_of[pl_view_ahead(system, k, 2)];
+    for (int64_t w = system->point_start[point]; slot && w < system->point_start[point + 1]; w++)
+        if (slot[system->camera_of[w]] >= 0)
+            pl_prefetch(&system->view[w], sizeof *system->view);
+}
+
 void pl_reduced_add_blocks(const pl_reduced *system, int64_t camera, const int32_t *slot,
                            double (*blocks)[PL_CAMERA_BLOCK])
 {
     for (int64_t k = system->camera_start[camera]; k < system->camera_start[camera + 1]; k++) {
         int64_t v = system->camera_views[k], point = system->point_of[v];
         double solved[PL_PIXEL_SIZE * PL_POINT_SIZE];
+        prefetch_track(system, k, slot);
         solve_view(system, v, solved);
         for (int64_t w = system->point_start[point]; w < system->point_start[point + 1]; w++) {
             int32_t other = system->camera_of[w];
-            if (slot ? other <= camera : other == camera)
+            if (slot ? slot[other] >= 0 : other == camera)
                 add_pair(&system->view[v], &system->view[w], solved,
                          blocks[slot ? slot[other] : 0]);
         }

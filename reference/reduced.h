@@ -33,6 +33,21 @@ typedef struct pl_reduced {
     pl_extended *point_step;    /* left by pl_reduced_eliminate */
 } pl_reduced;
 
+/* A camera's views lie scattered, so a loop over them asks for each this many turns ahead. */
+enum { PL_VIEWS_AHEAD = 8 };
+
+static inline __attribute__((always_inline)) void pl_prefetch(const void *memory, size_t bytes)
+{
+    for (size_t offset = 0; offset < bytes + 64; offset += 64)
+        __builtin_prefetch((const char *)memory + (offset < bytes ? offset : bytes - 1));
+}
+
+/* The view that is `ahead` after the k-th in camera_views, or the last. */
+static inline int64_t pl_view_ahead(const pl_reduced *system, int64_t k, int ahead)
+{
+    return system->camera_views[k + ahead < system->views ? k + ahead : system->views - 1];
+}
+
 /* Reads only the scene's pattern. */
 pl_reduced *pl_reduced_create(const pl_scene *scene);
 void pl_reduced_destroy(pl_reduced *system);
@@ -73,7 +88,8 @@ void pl_reduced_back_substitute(pl_reduced *system, double *step);
 void pl_reduced_precondition(const pl_reduced *system, const double *in, double *out);
 
 /* Adds up the blocks of S in one camera's columns, each column by column. The block in the rows of
- * camera j <= camera goes to blocks[slot[j]]; without slots, only the diagonal one is made. */
+ * camera j goes to blocks[slot[j]], unless that is -1; without slots, only the diagonal one is
+ * made. */
 void pl_reduced_add_blocks(const pl_reduced *system, int64_t camera, const int32_t *slot,
                            double (*blocks)[PL_CAMERA_BLOCK]);
 

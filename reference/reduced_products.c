@@ -76,8 +76,15 @@ void pl_reduced_product(pl_reduced *system, const double *x, pl_terms terms, dou
         pl_extended sums[PL_CAMERA_SIZE];
         for (int k = 0; k < PL_CAMERA_SIZE; k++)
             sums[k] = (pl_extended)system->damping[first + k] * x[first + k];
-        for (int64_t k = system->camera_start[i]; k < system->camera_start[i + 1]; k++)
+        for (int64_t k = system->camera_start[i]; k < system->camera_start[i + 1]; k++) {
+            int64_t far = pl_view_ahead(system, k, PL_VIEWS_AHEAD);
+            int64_t point = system->point_of[pl_view_ahead(system, k, PL_VIEWS_AHEAD / 2)];
+            pl_prefetch(&system->view[far], sizeof *system->view);
+            __builtin_prefetch(&system->point_of[far]);
+            pl_prefetch(system->point_step + PL_POINT_SIZE * point,
+                        PL_POINT_SIZE * sizeof(pl_extended));
             add_view(system, system->camera_views[k], x + first, terms, sums);
+        }
         for (int k = 0; k < PL_CAMERA_SIZE; k++)
             out[first + k] = (double)sums[k];
     }

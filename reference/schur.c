@@ -28,7 +28,7 @@ static double worst_condition(const pl_reduced *system, int size, int64_t count,
     return worst;
 }
 
-static void solve_directly(pl_schur_answer *answer)
+void pl_schur_answer_solve(pl_schur_answer *answer)
 {
     pl_complement *complement = pl_complement_create(answer->system);
     double *step = PL_NEW(double, answer->system->whole_size);
@@ -60,7 +60,6 @@ pl_schur_answer pl_schur_answer_create(const pl_scene *scene, pl_damping damping
         worst_condition(system, PL_POINT_SIZE, system->points, system->point_factor, system->size);
     answer.camera_condition =
         worst_condition(system, PL_CAMERA_SIZE, system->cameras, system->camera_factor, 0);
-    solve_directly(&answer);
     return answer;
 }
 

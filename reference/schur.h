@@ -13,13 +13,17 @@ typedef struct pl_schur_answer {
     pl_status status; /* unless PL_OK, there is nothing to measure against */
     pl_reduced *system;
     double *rhs;
-    double *step;       /* CHOLMOD's, refined; NULL if S is too large or too near singular */
+    double *step;       /* CHOLMOD's, refined; NULL until pl_schur_answer_solve finds it */
     double *magnitudes; /* |S| |x| for that step */
     /* How much the worst block of V, and of M, can amplify the rounding of J'J. */
     double point_condition, camera_condition;
 } pl_schur_answer;
 
 pl_schur_answer pl_schur_answer_create(const pl_scene *scene, pl_damping damping);
+
+/* Adds CHOLMOD's step to an answer whose status is PL_OK, if S allows. */
+void pl_schur_answer_solve(pl_schur_answer *answer);
+
 void pl_schur_answer_free(pl_schur_answer *answer);
 
 /* The relative residual of S x = b in the block-Jacobi norm, with the worst camera. */

@@ -47,6 +47,20 @@ pl_sparse_cholesky *pl_sparse_cholesky_analyze(const pl_triangle *pattern, pl_or
     return NULL;
 }
 
+void pl_sparse_cholesky_fill_in(pl_sparse_cholesky *cholesky, const pl_triangle *pattern)
+{
+    cholesky->pattern = *pattern;
+}
+
+int64_t *pl_sparse_cholesky_order(const pl_triangle *pattern)
+{
+    pl_sparse_cholesky *cholesky = pl_sparse_cholesky_analyze(pattern, PL_ORDER_FOR_SPARSITY);
+    int64_t *order =
+        cholesky ? pl_duplicate(cholesky->factor->Perm, pattern->size, sizeof *order) : NULL;
+    pl_sparse_cholesky_destroy(cholesky);
+    return order;
+}
+
 double pl_sparse_cholesky_flops(const pl_sparse_cholesky *cholesky)
 {
     return cholesky->flops;

@@ -18,6 +18,12 @@ typedef struct pl_sparse_cholesky pl_sparse_cholesky;
 /* The pattern's arrays must outlive the result. NULL if CHOLMOD has no room. */
 pl_sparse_cholesky *pl_sparse_cholesky_analyze(const pl_triangle *pattern, pl_ordering ordering);
 
+/* Replaces the pattern that was analysed by a larger one that has the same factor. */
+void pl_sparse_cholesky_fill_in(pl_sparse_cholesky *cholesky, const pl_triangle *pattern);
+
+/* The columns in the order that CHOLMOD would eliminate them, as a new array; NULL without room. */
+int64_t *pl_sparse_cholesky_order(const pl_triangle *pattern);
+
 /* What one factorisation will cost. */
 double pl_sparse_cholesky_flops(const pl_sparse_cholesky *cholesky);
 

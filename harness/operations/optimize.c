@@ -16,6 +16,9 @@ enum { FIRST = PL_GROUPS, SECOND, LENS_INDEX, LENS_KIND, MEASUREMENTS, INFORMATI
 /* The reference goes on until steps gain far less than the margin on the cost. */
 static const double REFERENCE_TOLERANCE = 1e-6;
 
+/* Generated scenes converge in a few steps, and on large ones each further step takes seconds. */
+static const double LARGE_SCENE = 5e5, QUICK_TOLERANCE = 1e-4, MOST_TIMED_FACTORS = 2e6;
+
 /* The times to a cost rest on the solver's own figures, so those must be well inside the margin. */
 static const double REPORTED_MARGIN = 2e-4;
 
@@ -116,14 +119,24 @@ static void declare_graph(pl_task *task, const pl_graph *graph)
     task->size = (double)factors;
 }
 
-static pl_status minimize_from(const pl_graph *start, pl_loss loss, int64_t max_steps,
+/* Stops once a step that was accepted has gained little. `user` is the cost before it. */
+static bool still_gains(void *user, const pl_summary *summary)
+{
+    double *before = user, gain = *before - summary->cost;
+    *before = summary->cost;
+    return !(gain > 0 && gain <= QUICK_TOLERANCE * summary->cost);
+}
+
+static pl_status minimize_from(const pl_graph *start, pl_loss loss, int64_t max_steps, bool quickly,
                                pl_summary *summary)
 {
     pl_graph graph = pl_graph_fork(start);
-    pl_optimize_options options = {loss, REFERENCE_TOLERANCE, max_steps, NULL, NULL};
+    double before = INFINITY;
+    pl_optimize_options options = {loss, REFERENCE_TOLERANCE, max_steps,
+                                   quickly ? still_gains : NULL, &before};
     pl_status status = pl_reference_minimize(&graph, &options, summary);
     pl_graph_free_values(&graph);
-    return status;
+    return status == PL_STOPPED ? PL_OK : status;
 }
 
 static void consult_reference(pl_task *task, optimize *data)
@@ -132,10 +145,15 @@ static void consult_reference(pl_task *task, optimize *data)
         task->expected = PL_NOT_CONVERGED;
     if (data->stop_after >= 0 && data->stop_after <= data->options.max_steps)
         task->expected = PL_STOPPED;
+    bool quickly = !task->spec.is_file && task->problem->graph.model == PL_BAL_SCENE &&
+                   task->size > LARGE_SCENE;
+    if (quickly)
+        task->note = "a large generated scene, so the reference stops at a gain of 0.01% a step";
+    task->reference_too_slow = task->size > MOST_TIMED_FACTORS;
     pl_summary summary;
     int64_t max_steps = task->expected == PL_OK ? data->options.max_steps : 0;
     pl_status status =
-        minimize_from(&task->problem->graph, data->options.loss, max_steps, &summary);
+        minimize_from(&task->problem->graph, data->options.loss, max_steps, quickly, &summary);
     data->initial_cost = summary.initial_cost;
     data->best_cost = summary.cost;
     data->rounding =
@@ -280,7 +298,7 @@ static void judge_cost(const pl_run *run, const pl_graph *result, double cost, p
         return;
     }
     pl_summary restarted;
-    minimize_from(result, data->options.loss, data->options.max_steps, &restarted);
+    minimize_from(result, data->options.loss, data->options.max_steps, false, &restarted);
     pl_verdict_measure(verdict, "cost", cost, data->initial_cost, NULL);
     measure_excess(verdict, "local_excess_cost", cost, restarted.cost,
                    (1 + PL_COST_MARGIN) * restarted.cost + data->rounding);

@@ -66,6 +66,9 @@ static void declare_part(pl_task *task, schur *data, pl_schur_part part)
     pl_declare_part(task, PART_IN, part, size, data->part_in[part]);
 }
 
+/* For a generated scene CHOLMOD's step only sets the floor, which is not worth seconds. */
+static const double MOST_GENERATED_VIEWS = 5e5;
+
 static void consult_reference(pl_task *task, schur *data)
 {
     data->answer = pl_schur_answer_create(&task->problem->scene, data->damping);
@@ -74,7 +77,12 @@ static void consult_reference(pl_task *task, schur *data)
         task->skip = "the damping is too small for the reference to factorise the diagonal blocks";
     if (task->expected != PL_OK)
         return;
-    if (!data->answer.step) {
+    bool wants_step = task->spec.is_file || task->size <= MOST_GENERATED_VIEWS;
+    if (wants_step)
+        pl_schur_answer_solve(&data->answer);
+    else
+        task->note = "a large generated scene, so the verdict rests on the recomputed residual";
+    if (wants_step && !data->answer.step) {
         task->note = "CHOLMOD cannot factorise this system in a suite's time or in double "
                      "precision, so the verdict rests on the recomputed residual";
         task->reference_too_slow = true;

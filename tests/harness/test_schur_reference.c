@@ -28,6 +28,13 @@ static pl_problem *generate(const char *text)
     return problem;
 }
 
+static pl_schur_answer solved(const pl_scene *scene, pl_damping damping)
+{
+    pl_schur_answer answer = pl_schur_answer_create(scene, damping);
+    pl_schur_answer_solve(&answer);
+    return answer;
+}
+
 static double *parameter(pl_scene *scene, int64_t index)
 {
     int64_t cameras = PL_CAMERA_SIZE * scene->camera_count;
@@ -56,7 +63,7 @@ static void reproduces_the_real_scenes(void **state)
         assert_non_null(problem);
         assert_close(pl_reference_scene_cost(&problem->scene), scenes[i].initial_cost, 2e-7);
 
-        pl_schur_answer answer = pl_schur_answer_create(&problem->scene, USUAL);
+        pl_schur_answer answer = solved(&problem->scene, USUAL);
         assert_non_null(answer.step);
         for (int64_t k = 0; k < answer.system->whole_size; k++)
             *parameter(&problem->scene, k) += answer.step[k];
@@ -103,7 +110,7 @@ static void check_gradient(const char *spec)
     const double lambda = 1e20, h = 1e-6;
     pl_problem *problem = generate(spec);
     pl_scene *scene = &problem->scene;
-    pl_schur_answer answer = pl_schur_answer_create(scene, (pl_damping){PL_DAMP_IDENTITY, lambda});
+    pl_schur_answer answer = solved(scene, (pl_damping){PL_DAMP_IDENTITY, lambda});
     for (int64_t k = 0; k < answer.system->whole_size; k++) {
         double *value = parameter(scene, k), kept = *value;
         *value = kept + h;
@@ -128,7 +135,7 @@ static void derivatives_match_differences(void **state)
 static void check_measures(const char *spec)
 {
     pl_problem *problem = generate(spec);
-    pl_schur_answer answer = pl_schur_answer_create(&problem->scene, USUAL);
+    pl_schur_answer answer = solved(&problem->scene, USUAL);
     double *step = pl_duplicate(answer.step, answer.system->whole_size, sizeof(double));
     double u = pl_roundoff(PL_F64);
     assert_true(pl_schur_residual(&answer, step).value <= u * pl_schur_floor(&answer, step));
