@@ -10,7 +10,7 @@ export CMAKE_BUILD_PARALLEL_LEVEL=${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}
 BUILD_PACKAGES=(
     gcc:cc g++:c++ make:make cmake:cmake pkg-config:pkg-config
     libsuitesparse-dev libopenblas-dev liblapacke-dev libbenchmark-dev libjansson-dev
-    libarchive-dev libssl-dev libcurl4-openssl-dev:curl-config libcmocka-dev
+    libarchive-dev zlib1g-dev libssl-dev libcurl4-openssl-dev:curl-config libcmocka-dev
 )
 
 say() {

@@ -2,6 +2,7 @@
 
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(Jansson REQUIRED IMPORTED_TARGET jansson)
+pkg_check_modules(Zlib REQUIRED IMPORTED_TARGET zlib)
 pkg_check_modules(Archive REQUIRED IMPORTED_TARGET libarchive)
 pkg_check_modules(Crypto REQUIRED IMPORTED_TARGET libcrypto)
 pkg_check_modules(Curl REQUIRED libcurl) # for its header; fetch loads the library when it runs

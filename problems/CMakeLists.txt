@@ -1,4 +1,4 @@
-plumbline_folder(pl_problems pl_common PkgConfig::Archive OpenMP::OpenMP_C ${CMAKE_DL_LIBS})
+plumbline_folder(pl_problems pl_common PkgConfig::Archive PkgConfig::Zlib OpenMP::OpenMP_C ${CMAKE_DL_LIBS})
 target_include_directories(pl_problems SYSTEM PRIVATE ${Curl_INCLUDE_DIRS})
 
 file(GLOB suites CONFIGURE_DEPENDS suites/*.txt)

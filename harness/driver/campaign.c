@@ -4,6 +4,7 @@
 #include "common/output.h"
 #include "harness/driver/shard.h"
 #include "results/record.h"
+#include "results/speedups.h"
 
 #include <math.h>
 
@@ -213,6 +214,8 @@ bool pl_campaign_save(pl_campaign *campaign, pl_error *error)
             add_to_record(&campaign->selection.groups[g].cases[i], checks, benchmarks);
     json_object_set_new(campaign->record, "benchmarks", benchmarks);
     json_object_set_new(campaign->record, "checks", checks);
+    if (json_array_size(benchmarks) > 0)
+        pl_note_repayments(campaign->record);
     campaign->saved = !campaign->out || pl_record_save(campaign->record, campaign->out, error);
     return campaign->saved;
 }

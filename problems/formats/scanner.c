@@ -184,10 +184,10 @@ const char *pl_scan_word(pl_scanner *scanner, const char *what)
         else if (length == PL_MAX_TOKEN)
             pl_scan_fail(scanner, "the %s is longer than %d bytes", what, PL_MAX_TOKEN);
         if (scanner->failed)
-            return "";
+            break;
         scanner->token[length++] = (char)c;
     }
-    scanner->token[length] = '\0';
+    scanner->token[scanner->failed ? 0 : length] = '\0';
     return scanner->token;
 }
 

@@ -8,13 +8,15 @@
 
 typedef struct pl_source {
     struct archive *archive;
+    struct gzFile_s *file; /* feeds the archive, a block at a time */
+    char *block;
     const char *path;
     char *member; /* the current file's path in its archive; NULL if this is no archive */
     char *name;   /* for messages: "path", or "path(member)" */
     bool ended;   /* no file is left */
 } pl_source;
 
-/* Moves to the first file. Close the source whether or not this succeeds. */
+/* Moves to the first file. Close the source whether or not this succeeds, and do not move it. */
 bool pl_source_open(pl_source *source, const char *path, pl_error *error);
 
 /* Moves to the archive's next file, or sets `ended`. */

@@ -10,6 +10,9 @@ expect_text stdout "PASS vendor:"
 for method in tiles cusolver; do
     expect_exit 0 plumbline check --solver tuned --filter '^cholesky/' --set "cholesky=$method"
 done
+for form in plain balanced sliced; do
+    expect_exit 0 plumbline check --solver tuned --filter '^spmv' --set "sparse=$form"
+done
 expect_exit 0 plumbline bench --suite smoke --out run.json
 expect_json run.json '.context.device.kind == "cuda" and (.benchmarks | length > 0)'
 

@@ -28,6 +28,19 @@ for packer in gzip bzip2 xz; do
     expect_refusal short "damaged or cut off"
 done
 
+# Data that does not match gzip's checksum, which starts eight bytes from the end.
+spoil_checksum() {
+    head -c -8 "$1"
+    printf 'oops'
+    tail -c 4 "$1"
+}
+gzip <a.mtx >packed
+expect_refusal <(spoil_checksum packed) "its gzip data is corrupt"
+tar czf packed -b 1000 a.mtx
+expect_refusal <(spoil_checksum packed) "its gzip data is corrupt"
+python3 -m zipfile -c a.zip a.mtx
+expect_matrix a.zip 0
+
 # The collection's layout, in any order and under any name.
 mkdir a
 cp a.mtx a/

@@ -198,6 +198,7 @@ static const struct {
     {"9 200000000 2000000000\n0 0 1 1\n", ":2: the file ends after 1 of the 2000000000 obs"},
     {"1 1 1\n0 0 1 1\n" CAMERA "1\n2\n", ":13: the file ends after 2 of the 3 point coordinates"},
     {"1 1 1\n0 0 1 1\n" CAMERA "1\n2\n3\n4\n", ":15: there is more after the 1 points"},
+    {"NIST/ITL StRD\nB1\x01\n", ":2: byte 0x01 in the parameter is not text"},
     {"NIST/ITL StRD\nProcedure: Nonlinear Least Squares\n", ":2: of NIST's datasets, only"},
     {"NIST/ITL StRD\nB2\x01 0.1\n", ":2: byte 0x01 in the parameter"},
     {"NIST/ITL\n1 Predictor\n1 Observation\n1 Parameter\nB2 1\nData: y x\n1 1e200\n",

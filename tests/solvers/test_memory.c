@@ -116,6 +116,12 @@ static pl_status spmv_t(pl_context *context, pl_plan **plan, double *out)
     return use_product(*plan, out);
 }
 
+static pl_status normal(pl_context *context, pl_plan **plan, double *out)
+{
+    TRY(created(pl_normal_create(context, &sparse, plan)));
+    return use_product(*plan, out);
+}
+
 static pl_status schur(pl_context *context, pl_plan **plan, double *out)
 {
     TRY(created(pl_schur_create(context, &scene.pattern, plan)));
@@ -185,7 +191,8 @@ static pl_status pcg(pl_context *context, pl_plan **plan, double *out)
     return pl_pcg_solve(*plan, NULL, values, out);
 }
 
-static exercise *const exercises[] = {hessian, block_schur, pcg, cholesky, qr, spmv, spmv_t, schur};
+static exercise *const exercises[] = {hessian, block_schur, pcg,    cholesky, qr,
+                                      spmv,    spmv_t,      normal, schur};
 
 static pl_status run(exercise *use, pl_memory solver_memory, int failing_allocation,
                      int failing_copy, double out[OUTPUTS])
