@@ -38,6 +38,7 @@ typedef struct pl_machine_costs {
     double level;        /* whatever its size */
     double tile_product; /* of two 3 x 3 tiles */
     double dense_flop, dense_row;
+    double iteration, entry; /* of block-Jacobi PCG: at the least, and for each entry more */
     int most_dense_rows;
 } pl_machine_costs;
 

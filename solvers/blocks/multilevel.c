@@ -15,9 +15,14 @@ enum {
     /* Fill could not bring more variables than this down to a dense factor within the budget. */
     MOST_VARIABLES_TO_FILL = 100000,
 
-    /* Eliminating a variable with more links adds more blocks than it removes. */
-    CHAIN_LINKS = 4,
+    /* With more blocks than this for each variable, elimination adds more than it removes. */
+    CHAIN_BLOCKS = 3,
 };
+
+/* What the levels and the dense factor may still cost. */
+typedef struct budget {
+    double terms, seconds;
+} budget;
 
 static double dense_seconds(const pl_machine_costs *costs, int64_t size)
 {
@@ -25,36 +30,55 @@ static double dense_seconds(const pl_machine_costs *costs, int64_t size)
     return costs->dense_flop * rows * rows * rows / 3 + costs->dense_row * rows;
 }
 
+static double mean_size(const pl_axis *axis)
+{
+    return (double)axis->size / (double)axis->variables;
+}
+
+static double term_seconds(const pl_machine_costs *costs, const pl_axis *axis)
+{
+    return costs->tile_product * pow(fmax(1, mean_size(axis) / PL_TILE), 3);
+}
+
 static bool fits_dense(const pl_engine *engine, const pl_axis *axis)
 {
     return axis->size <= engine->machine->costs.most_dense_rows;
 }
 
-/* Whether the level costs less than it saves in the dense factor. */
-static bool repays(const pl_machine_costs *costs, const pl_reduced_terms *counted)
+/* Fill only adds links, so the variables that must still go will cost at least this much. */
+static bool dense_is_in_reach(const pl_engine *engine, const pl_block_matrix *matrix, budget left)
 {
-    const pl_axis *axis = &counted->elimination.matrix.axis;
-    double tiles = fmax(1, (double)axis->size / (double)axis->variables / PL_TILE);
-    double seconds =
-        costs->level + costs->tile_product * (double)counted->terms.count * tiles * tiles * tiles;
-    return seconds <
-           dense_seconds(costs, axis->size) - dense_seconds(costs, counted->elimination.kept.size);
+    const pl_machine_costs *costs = &engine->machine->costs;
+    const pl_axis *axis = &matrix->axis;
+    if (fits_dense(engine, axis))
+        return true;
+    double links = 2 * (double)matrix->blocks / (double)axis->variables;
+    double surplus = (double)(axis->size - costs->most_dense_rows) / mean_size(axis);
+    double terms = surplus * links * links / 2;
+    return axis->variables <= MOST_VARIABLES_TO_FILL && terms <= left.terms &&
+           terms * term_seconds(costs, axis) <= left.seconds;
 }
 
-static bool add_level(pl_engine *engine, pl_multilevel *multilevel, int64_t *budget)
+/* Declines a level that is over the budget, or costs more than it saves in the dense factor. */
+static bool add_level(pl_engine *engine, pl_multilevel *multilevel, budget *left)
 {
     const pl_block_matrix *matrix = &multilevel->last;
     const pl_machine_costs *costs = &engine->machine->costs;
-    if (dense_seconds(costs, matrix->axis.size) < costs->level)
+    if (multilevel->depth == PL_MAX_LEVELS ||
+        dense_seconds(costs, matrix->axis.size) < costs->level)
         return false;
     pl_arena_cursor lasting = engine->lasting.cursor;
     pl_arena_cursor scratch = engine->scratch.cursor;
     pl_level level = {.elimination = pl_eliminate_sparsest(engine, matrix, multilevel->depth)};
     pl_reduced_terms counted = pl_count_reduced(engine, &level.elimination, false);
-    bool wanted = counted.terms.count >= 0 && counted.terms.count <= *budget &&
-                  (!fits_dense(engine, &matrix->axis) || repays(costs, &counted));
+    double terms = (double)counted.terms.count;
+    double seconds = costs->level + terms * term_seconds(costs, &matrix->axis);
+    double saved =
+        dense_seconds(costs, matrix->axis.size) - dense_seconds(costs, level.elimination.kept.size);
+    bool wanted = terms >= 0 && terms <= left->terms && seconds <= left->seconds &&
+                  (!fits_dense(engine, &matrix->axis) || seconds < saved);
     if (wanted) {
-        *budget -= counted.terms.count;
+        *left = (budget){left->terms - terms, left->seconds - seconds};
         level.reduced = pl_assemble_reduced(engine, counted);
         level.b = PL_LASTING(engine, double, level.elimination.kept.size);
         level.x = PL_LASTING(engine, double, level.elimination.kept.size);
@@ -70,29 +94,32 @@ static bool add_level(pl_engine *engine, pl_multilevel *multilevel, int64_t *bud
 bool pl_multilevel_may_suit(const pl_engine *engine, const pl_axis *axis, int64_t blocks)
 {
     return axis->size > 0 &&
-           (fits_dense(engine, axis) || blocks <= CHAIN_LINKS * axis->variables ||
+           (fits_dense(engine, axis) || blocks < CHAIN_BLOCKS * axis->variables ||
             (axis->variables <= MOST_VARIABLES_TO_FILL && blocks * TERMS_PER_BLOCK <= TERM_BUDGET));
 }
 
-bool pl_multilevel_create(pl_engine *engine, const pl_block_matrix *matrix,
+bool pl_multilevel_create(pl_engine *engine, const pl_block_matrix *matrix, int iterations,
                           pl_multilevel *multilevel)
 {
-    int64_t budget = TERM_BUDGET + TERMS_PER_BLOCK * matrix->blocks;
+    const pl_machine_costs *costs = &engine->machine->costs;
+    budget left = {TERM_BUDGET + TERMS_PER_BLOCK * (double)matrix->blocks,
+                   iterations * (costs->iteration + costs->entry * 2 * (double)matrix->entries)};
     int shrinking = 0; /* how many levels made the matrix smaller before the first that did not */
     pl_block_matrix shrunk = multilevel->last = *matrix;
     pl_arena_cursor after_shrinking = engine->lasting.cursor;
-    while (multilevel->depth < PL_MAX_LEVELS && add_level(engine, multilevel, &budget)) {
+    while (add_level(engine, multilevel, &left)) {
         if (shrinking == multilevel->depth - 1 &&
             multilevel->last.blocks < shrunk.blocks * 9 / 10) {
             shrinking++;
             shrunk = multilevel->last;
             after_shrinking = engine->lasting.cursor;
-        } else if (multilevel->last.axis.variables > MOST_VARIABLES_TO_FILL) {
+        } else if (!dense_is_in_reach(engine, &multilevel->last, left)) {
             break;
         }
     }
     int64_t size = multilevel->last.axis.size;
-    if (size > 0 && fits_dense(engine, &multilevel->last.axis)) {
+    if (size > 0 && fits_dense(engine, &multilevel->last.axis) &&
+        dense_seconds(costs, size) <= left.seconds) {
         multilevel->dense.size = (int)size;
         multilevel->dense.matrix = PL_LASTING(engine, double, size *size);
         engine->machine->dense_create(engine, &multilevel->dense);

@@ -28,8 +28,9 @@ typedef struct pl_multilevel {
 /* Whether a matrix with this many blocks in its upper triangle is worth analysing. */
 bool pl_multilevel_may_suit(const pl_engine *engine, const pl_axis *axis, int64_t blocks);
 
-/* False if it would be no better than block-Jacobi. `multilevel` starts as all zero. */
-bool pl_multilevel_create(pl_engine *engine, const pl_block_matrix *matrix,
+/* Spends on each factorisation no more than this many iterations of block-Jacobi would take.
+ * False if it would be no better than block-Jacobi. `multilevel` starts as all zero. */
+bool pl_multilevel_create(pl_engine *engine, const pl_block_matrix *matrix, int iterations,
                           pl_multilevel *multilevel);
 void pl_multilevel_destroy(pl_multilevel *multilevel);
 

@@ -3,6 +3,9 @@
 #include "solvers/blocks/jacobi.h"
 #include "solvers/blocks/operations.h"
 
+/* Of block-Jacobi, on a matrix of which nothing is known. */
+enum { LIKELY_ITERATIONS = 500 };
+
 typedef struct pcg {
     pl_engine engine;
     pl_precision precision;
@@ -48,7 +51,8 @@ pl_status pl_blocks_pcg_create(pl_context *context, pl_pcg_parts parts,
     if (parts.multilevel && pl_multilevel_may_suit(engine, &axis, pattern->blocks / 2)) {
         pl_arena_cursor cursor = engine->lasting.cursor;
         solver->upper = pl_assembly_of_rows(engine, axis, pattern, false);
-        pl_iteration_offer_matrix(engine, &solver->iteration, &solver->upper.matrix, cursor);
+        pl_iteration_offer_matrix(engine, &solver->iteration, &solver->upper.matrix,
+                                  LIKELY_ITERATIONS, cursor);
     }
     pl_iteration_create(engine, &solver->iteration, &axis, (pl_linear_map){multiply, solver});
     return pl_engine_settle_structure(engine);

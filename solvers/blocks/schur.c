@@ -12,6 +12,9 @@
  * costs about as much as three blocks do in one product. */
 enum { TERM_BUDGET = 4 << 20, TERMS_PER_BLOCK = 2, DENSE_TERMS_PER_BLOCK = 8 };
 
+/* Of block-Jacobi, on a long chain of poses or cameras with little damping. */
+enum { LIKELY_ITERATIONS = 5000 };
+
 typedef struct schur {
     pl_engine engine;
     pl_precision precision;
@@ -40,7 +43,8 @@ static void offer_complement(schur *solver)
         return;
     pl_arena_cursor cursor = engine->lasting.cursor;
     solver->complement = pl_assemble_reduced(engine, counted);
-    pl_iteration_offer_matrix(engine, &solver->iteration, &solver->complement.matrix, cursor);
+    pl_iteration_offer_matrix(engine, &solver->iteration, &solver->complement.matrix,
+                              LIKELY_ITERATIONS, cursor);
 }
 
 pl_status pl_blocks_schur_create(pl_context *context, const pl_machine *machine,
