@@ -19,7 +19,7 @@ typedef struct pl_hessian {
     double *diagonal; /* of H, before damping */
 } pl_hessian;
 
-PL_SHARED bool pl_is_fixed(const pl_hessian *hessian, int64_t variable)
+PL_SHARED bool pl_variable_is_fixed(const pl_hessian *hessian, int64_t variable)
 {
     return hessian->pattern.fixed && hessian->pattern.fixed[variable];
 }
@@ -53,11 +53,11 @@ PL_SHARED int32_t pl_visit_products(const pl_factor_terms *job, int64_t a, bool 
     int32_t factor = hessian->factor[a];
     int32_t row = pattern->variable[a];
     int32_t count = 0;
-    if (pl_is_fixed(hessian, row))
+    if (pl_variable_is_fixed(hessian, row))
         return 0;
     for (int64_t b = pattern->factor_start[factor]; b < pattern->factor_start[factor + 1]; b++) {
         int32_t column = pattern->variable[b];
-        if (column < row || pl_is_fixed(hessian, column))
+        if (column < row || pl_variable_is_fixed(hessian, column))
             continue;
         if (list)
             pl_put_term(&job->terms, job->first_term[a] + count, row, column, hessian->place[a],
@@ -114,7 +114,7 @@ PL_SHARED void pl_step_weigh_blocks(const pl_weighing *job, int64_t block)
     const pl_jacobian_pattern *pattern = &hessian->pattern;
     int32_t factor = hessian->factor[block];
     int32_t variable = pattern->variable[block];
-    double root = pl_is_fixed(hessian, variable) ? 0 : pl_root_of_weight(job, factor);
+    double root = pl_variable_is_fixed(hessian, variable) ? 0 : pl_root_of_weight(job, factor);
     int64_t first = hessian->place[block];
     for (int64_t i = first; i < hessian->place[block + 1]; i++)
         hessian->scaled[i] =
@@ -182,7 +182,7 @@ PL_SHARED void pl_step_keep_diagonal(const pl_diagonal_update *job, int64_t vari
     for (int i = 0; i < size; i++) {
         int64_t entry = pl_diagonal_place(matrix, variable) + i * (size + 1);
         int64_t row = matrix->axis.offset[variable] + i;
-        if (pl_is_fixed(&job->hessian, variable))
+        if (pl_variable_is_fixed(&job->hessian, variable))
             pl_store_real(matrix->storage, matrix->values, entry, 1);
         job->hessian.diagonal[row] = pl_load_real(matrix->storage, matrix->values, entry);
         pl_require_finite(job->faults, PL_FAULT_VALUES, job->hessian.diagonal[row]);
