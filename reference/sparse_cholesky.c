@@ -38,6 +38,14 @@ pl_sparse_cholesky *pl_sparse_cholesky_analyze(const pl_triangle *pattern, pl_or
         common->postorder = 0;
     }
 
+    if (ordering == PL_ORDER_BLOCKS) {
+        /* Of a graph of blocks, AMD would take well connected rows for dense and put them last. */
+        common->nmethods = 2;
+        common->method[0].ordering = CHOLMOD_NATURAL;
+        common->method[1].ordering = CHOLMOD_AMD;
+        common->method[1].prune_dense = -1;
+    }
+
     cholmod_sparse a = view(pattern, NULL);
     cholesky->factor = cholmod_l_analyze(&a, common);
     cholesky->flops = common->fl;
@@ -54,7 +62,7 @@ void pl_sparse_cholesky_fill_in(pl_sparse_cholesky *cholesky, const pl_triangle 
 
 int64_t *pl_sparse_cholesky_order(const pl_triangle *pattern)
 {
-    pl_sparse_cholesky *cholesky = pl_sparse_cholesky_analyze(pattern, PL_ORDER_FOR_SPARSITY);
+    pl_sparse_cholesky *cholesky = pl_sparse_cholesky_analyze(pattern, PL_ORDER_BLOCKS);
     int64_t *order =
         cholesky ? pl_duplicate(cholesky->factor->Perm, pattern->size, sizeof *order) : NULL;
     pl_sparse_cholesky_destroy(cholesky);

@@ -11,7 +11,7 @@ typedef struct pl_triangle {
     bool upper;
 } pl_triangle;
 
-typedef enum pl_ordering { PL_ORDER_FOR_SPARSITY, PL_ORDER_AS_GIVEN } pl_ordering;
+typedef enum pl_ordering { PL_ORDER_FOR_SPARSITY, PL_ORDER_BLOCKS, PL_ORDER_AS_GIVEN } pl_ordering;
 
 typedef struct pl_sparse_cholesky pl_sparse_cholesky;
 
@@ -21,7 +21,7 @@ pl_sparse_cholesky *pl_sparse_cholesky_analyze(const pl_triangle *pattern, pl_or
 /* Replaces the pattern that was analysed by a larger one that has the same factor. */
 void pl_sparse_cholesky_fill_in(pl_sparse_cholesky *cholesky, const pl_triangle *pattern);
 
-/* The columns in the order that CHOLMOD would eliminate them, as a new array; NULL without room. */
+/* A good order for eliminating a pattern of blocks, as a new array; NULL without room. */
 int64_t *pl_sparse_cholesky_order(const pl_triangle *pattern);
 
 /* What one factorisation will cost. */
