@@ -13,44 +13,51 @@ struct factored_block {
     unsigned bad_lanes; /* those whose row had no positive pivot */
 };
 
-/* Reads the lower triangle. Each step is a rank-one product, which spares the shuffles. A division
- * in each would double the time, so the block is multiplied by the pivot's mantissa instead, and
- * one square root at the end takes those gains out again. The same column operations on the
- * identity give the transposed inverse. Each column of both is saved when its turn comes. */
+__device__ __forceinline__ double from_lane(double value, int row, int column)
+{
+    return __shfl_sync(PL_ALL_LANES, value, 4 * row + column / 2);
+}
+
+/* Reads the lower triangle. A division in each step would double the time, so the rest of the block
+ * is multiplied by the pivot's mantissa instead, and one square root at the end takes all those
+ * gains out again. The same row operations on the identity give the inverse. */
 __device__ __forceinline__ factored_block factor_block(double2 a)
 {
     constexpr int EXPONENT = 0x7ff00000, ONE = 0x3ff00000;
     const int row = lane_row(), column = lane_column();
-    const bool on_diagonal = column == (row & ~1);
-    double2 z = {row == column ? 1.0 : 0.0, row == column + 1 ? 1.0 : 0.0};
-    double2 saved_a = {}, saved_z = {};
-    double gain = 1, own_gain = 1;
+    double2 y = {row == column ? 1.0 : 0.0, row == column + 1 ? 1.0 : 0.0};
+    double gain = 1, own_gain = 1, own_pivot = 1;
 #pragma unroll
     for (int k = 0; k < BLOCK_SIDE; k++) {
-        const bool holds_column = column == (k & ~1);
-        double a_column = k % 2 ? a.y : a.x, z_column = k % 2 ? z.y : z.x;
-        if (holds_column && row >= k)
-            (k % 2 ? saved_a.y : saved_a.x) = a_column;
-        if (holds_column)
-            (k % 2 ? saved_z.y : saved_z.x) = z_column;
-        if (row == k)
+        double held = k % 2 ? a.y : a.x;
+        double pivot = from_lane(held, k, k);
+        if (row == k) {
+            own_pivot = pivot;
             own_gain = gain;
+        }
         if (k == BLOCK_SIDE - 1)
             break;
-        double pivot = __shfl_sync(PL_ALL_LANES, a_column, 4 * k + k / 2);
+        double beside = from_lane(held, row, k);
+        double2 above = {from_lane(held, column, k), from_lane(held, column + 1, k)};
+        double2 y_above = {from_lane(y.x, k, column), from_lane(y.y, k, column)};
         int high = __double2hiint(pivot);
         double mantissa = __hiloint2double((high & ~EXPONENT) | ONE, __double2loint(pivot));
-        double below = holds_column && row > k ? a_column : 0;
-        double multipliers = below * __hiloint2double(2 * ONE - (high & EXPONENT), 0);
-        a = add_half_product({mantissa * a.x, mantissa * a.y}, -below, multipliers);
-        z = add_half_product({mantissa * z.x, mantissa * z.y}, -z_column, multipliers);
+        double multiplier = beside * __hiloint2double(2 * ONE - (high & EXPONENT), 0);
+        if (column > k)
+            a.x = fma(-multiplier, above.x, mantissa * a.x);
+        if (column + 1 > k)
+            a.y = fma(-multiplier, above.y, mantissa * a.y);
+        if (row > k) {
+            y.x = fma(-multiplier, y_above.x, mantissa * y.x);
+            y.y = fma(-multiplier, y_above.y, mantissa * y.y);
+        }
         gain *= mantissa;
     }
-    double pivot = !on_diagonal ? 1 : row % 2 ? saved_a.y : saved_a.x;
-    double weight = rsqrt(pivot * own_gain);
-    double2 weights = {row == column ? weight : 0, row == column + 1 ? weight : 0};
-    return {add_product(double2{}, saved_a, weights), add_product(double2{}, weights, saved_z),
-            __ballot_sync(PL_ALL_LANES, !(pivot > LEAST_PIVOT * own_gain))};
+    double weight = rsqrt(own_pivot * own_gain);
+    double2 weights = {from_lane(weight, column, 0), from_lane(weight, column + 1, 0)};
+    return {{row >= column ? a.x * weights.x : 0, row > column ? a.y * weights.y : 0},
+            {y.x * weight, y.y * weight},
+            __ballot_sync(PL_ALL_LANES, !(own_pivot > LEAST_PIVOT * own_gain))};
 }
 
 struct factored_square {

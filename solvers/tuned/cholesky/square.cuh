@@ -132,26 +132,12 @@ __device__ __forceinline__ halves<Half> subtract_product(halves<Half> c, halves<
     return c;
 }
 
-/* Whether both blocks are of the size of their first entry, or less: then cond(t) is small. */
-__device__ __forceinline__ bool is_well_conditioned(double2 triangle, double2 inverse)
-{
-    constexpr double SLACK = 3;
-    double first = fabs(__shfl_sync(PL_ALL_LANES, inverse.x, 0));
-    auto is_small = [first](double entry, double inverse_entry) {
-        return (fabs(entry) * first <= SLACK) & (fabs(inverse_entry) <= SLACK * first);
-    };
-    return __all_sync(PL_ALL_LANES,
-                      is_small(triangle.x, inverse.x) & is_small(triangle.y, inverse.y));
-}
-
 /* Solves x t' = c for a triangular block. A product with the inverse alone loses cond(t) in the
  * residual; one correction makes it as good as substitution while cond(t)^2 u < 1. */
 template <typename Half>
 __device__ __forceinline__ Half divide(Half c, double2 triangle, double2 inverse)
 {
     Half x = add_product(Half{}, c, inverse);
-    if (is_well_conditioned(triangle, inverse))
-        return x;
     return add_product(x, subtract_product(c, x, triangle), inverse);
 }
 
