@@ -18,7 +18,7 @@ struct pl_balanced {
     pl_share_start *starts; /* for each share, and one past the last */
     void *parts;            /* for each share, of the row that it continues and of one it begins */
     int32_t *arrivals;      /* by the first share of a row; zero between products */
-    void *stored;           /* a transpose's values */
+    void *stored;           /* the values in order, if the caller's are not */
     const void *values;
     void *memory; /* free it by pl_release, also after a failure */
 };

@@ -14,16 +14,9 @@
 constexpr int PL_MAX_DIAGONALS = 32;
 constexpr int PL_TILE_ROWS = 256;
 
-/* Diagonals up to before `end`, whose offsets from the band's first lie in one tile's width. */
-struct pl_diagonal_bunch {
-    int end;
-    int sums; /* the first of the two tiles of running sums that they add to */
-};
-
 struct pl_band {
     int32_t offset;           /* of its first diagonal */
     int first_sums, end_sums; /* its tiles of running sums */
-    int end_bunch;
 };
 
 struct pl_diagonals {
@@ -31,7 +24,9 @@ struct pl_diagonals {
     int count, band_count;
     int32_t offset[PL_MAX_DIAGONALS]; /* column less row, rising */
     int shift[PL_MAX_DIAGONALS];      /* from the band's first, modulo the tile */
-    pl_diagonal_bunch bunches[PL_MAX_DIAGONALS];
+    /* Neighbours that add to the same two tiles of running sums do so together. The last of them
+     * has the first tile here, and the others -1. */
+    int sums[PL_MAX_DIAGONALS];
     pl_band bands[PL_MAX_DIAGONALS];
 
     int32_t reach; /* the widest band, in columns past its first */
@@ -42,6 +37,24 @@ struct pl_diagonals {
     void *band_sums; /* by band and row; NULL if the one band goes to y */
     void *memory;    /* free it by pl_release, also after a failure */
 };
+
+__device__ __forceinline__ bool pl_is_stored(double value)
+{
+    return __double2hiint(value) != -1;
+}
+
+__device__ __forceinline__ bool pl_is_stored(float value)
+{
+    return __float_as_int(value) != -1;
+}
+
+/* x at a row's place on diagonal k, or any entry of x if that is outside the matrix. */
+template <typename real>
+__device__ __forceinline__ real pl_diagonal_factor(const pl_diagonals &d, int32_t row, int k,
+                                                   const real *x)
+{
+    return __ldg(x + min((uint32_t)(row + d.offset[k]), (uint32_t)d.cols - 1));
+}
 
 /* These leave count at 0 if the matrix does not suit, and wait for the stream. */
 pl_status pl_diagonals_create(pl_context *context, const pl_operand &a, pl_diagonals *diagonals);

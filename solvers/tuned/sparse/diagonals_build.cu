@@ -81,19 +81,18 @@ static pl_status find_offsets(pl_context *context, const pl_operand &a, pl_diago
 /* Returns the tiles of running sums that all bands need. */
 static int form_bands(pl_diagonals &d, int64_t max_reach)
 {
-    int bunches = 0, sums = 0;
+    int sums = 0;
     for (int k = 0; k < d.count; k++) {
         if (k == 0 || (int64_t)d.offset[k] - d.bands[d.band_count - 1].offset > max_reach)
-            d.bands[d.band_count++] = {d.offset[k], sums, 0, 0};
+            d.bands[d.band_count++] = {d.offset[k], sums, 0};
         pl_band &band = d.bands[d.band_count - 1];
         int32_t past_first = d.offset[k] - band.offset;
         int own_sums = band.first_sums + past_first / PL_TILE_ROWS;
-        if (bunches == 0 || d.bunches[bunches - 1].sums != own_sums)
-            bunches++;
-        d.bunches[bunches - 1] = {k + 1, own_sums};
+        if (k > 0 && d.sums[k - 1] == own_sums)
+            d.sums[k - 1] = -1;
+        d.sums[k] = own_sums;
         d.shift[k] = past_first % PL_TILE_ROWS;
         d.reach = std::max(d.reach, past_first);
-        band.end_bunch = bunches;
         band.end_sums = sums = own_sums + 2;
     }
     return sums;
@@ -122,6 +121,8 @@ static void lay_out(void *self, pl_layout *layout)
 /* Counts the numbers that move for each row. Two passes read A twice, and write and read A x. */
 static bool beats_two_passes(const pl_diagonals &d, int64_t entries)
 {
+    if (!goes_straight_to_y(d) && d.tiles_per_block < ROWS_PER_REACH)
+        return false; /* it takes two kernels too, and most of its rows twice */
     double one_pass = d.count + (goes_straight_to_y(d) ? 0 : 2 * d.band_count);
     return one_pass * 1.2 < 2.0 * (double)entries / d.rows + 2;
 }
@@ -159,13 +160,14 @@ pl_status pl_diagonals_create_normal(pl_context *context, const pl_operand &a,
         form_bands(d, std::clamp<int64_t>(usual_stretch / ROWS_PER_REACH, PL_TILE_ROWS, MAX_REACH));
     size_t size = pl_real_size(a.pattern.precision);
     d.tiles = (int32_t)pl_ceil_div(d.rows + d.reach, PL_TILE_ROWS);
-    d.shared_bytes = (size_t)(d.count + 1 + sums) * PL_TILE_ROWS * size;
+    d.shared_bytes = (size_t)(d.count + sums) * PL_TILE_ROWS * size;
     PL_GPU_TRY(pl_diagonals_occupancy(context, a.pattern.precision, d, &resident));
+    if (resident > 0)
+        d.tiles_per_block = (int32_t)pl_ceil_div(d.tiles, processors * resident);
     if (resident == 0 || !beats_two_passes(d, pl_entry_count(a.pattern))) {
         d.count = 0;
         return PL_OK;
     }
-    d.tiles_per_block = (int32_t)pl_ceil_div(d.tiles, processors * resident);
     return make_room(context, a.pattern.precision, d);
 }
 

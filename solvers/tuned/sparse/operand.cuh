@@ -6,7 +6,8 @@
 
 struct pl_operand {
     pl_sparse_pattern pattern;
-    const int32_t *origin; /* for a transpose, the caller's block behind each block; else NULL */
+    const int32_t
+        *origin; /* the caller's block behind each, transposed; NULL for the caller's own */
 
     __host__ __device__ int64_t rows() const
     {

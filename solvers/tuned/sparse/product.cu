@@ -4,18 +4,23 @@
 #include "solvers/tuned/sparse/diagonals.cuh"
 #include "solvers/tuned/sparse/plain.cuh"
 #include "solvers/tuned/sparse/slices.cuh"
+#include "solvers/vendor/stored.h"
 
 #include <initializer_list>
 #include <stdlib.h>
 
 constexpr int WARP_BITS = 5;
-constexpr int PLAIN_THREADS = 1024;    /* for each processor: all are in flight at once */
-constexpr int SECOND_KERNEL = 1 << 15; /* entries for each processor that repay its launch */
+constexpr int PLAIN_THREADS = 1024; /* for each processor: all are in flight at once */
+
+/* A lane walks its piece of a slice alone. That pays if it is short, or if there are enough. */
+constexpr int SHORT_PIECE = 16;
+constexpr int MANY_ENTRIES = 1 << 14; /* for each processor */
 
 /* At most one of the three forms has memory. With none, the product is the plain one. */
 struct product {
     pl_context *context;
     pl_gpu_transpose transpose;
+    pl_stored_csr expanded; /* of a small block matrix */
     pl_operand a;
     int64_t outputs;
     pl_diagonals diagonals;
@@ -32,6 +37,12 @@ static int lane_bits_for(int64_t length)
     while (bits < WARP_BITS && (PL_PLAIN_BATCH << bits) < length)
         bits++;
     return bits;
+}
+
+static bool is_small(const product *plan)
+{
+    int64_t processors = pl_gpu_of(plan->context)->processors;
+    return pl_entry_count(plan->a.pattern) < processors * MANY_ENTRIES;
 }
 
 /* Diagonals if there are few; else plain if one batch for each row loads the whole matrix; else
@@ -53,10 +64,8 @@ static pl_status choose_form(product *plan)
         return PL_OK;
     }
 
-    int piece = pl_piece_length(context, a, longest);
-    bool may_pay = longest <= piece || entries >= processors * SECOND_KERNEL;
-    if (pl_slices_can_hold(a) && (may_pay || !a.is_csr()))
-        PL_GPU_TRY(pl_slices_create(context, a, piece, a.is_csr() ? entries / 2 : INT32_MAX,
+    if (pl_slices_can_hold(a) && (longest <= SHORT_PIECE || !is_small(plan)))
+        PL_GPU_TRY(pl_slices_create(context, a, longest, a.is_csr() ? entries / 2 : INT32_MAX,
                                     &plan->slices));
     if (plan->slices.count > 0 || !a.is_csr())
         return PL_OK;
@@ -73,8 +82,7 @@ static pl_status analyse(product *plan, const char *form)
     if (strcmp(form, "balanced") == 0)
         return a.is_csr() ? pl_balanced_create(context, a, &plan->balanced) : PL_OK;
     if (strcmp(form, "sliced") == 0 && pl_slices_can_hold(a))
-        return pl_slices_create(context, a, pl_piece_length(context, a, INT32_MAX), INT32_MAX,
-                                &plan->slices);
+        return pl_slices_create(context, a, INT32_MAX, INT32_MAX, &plan->slices);
     if (strcmp(form, "sliced") == 0 || strcmp(form, "plain") == 0)
         return PL_OK;
     return pl_fail(context, PL_MISUSE, "sparse is best, plain, balanced or sliced, not '%s'", form);
@@ -91,7 +99,10 @@ static pl_status create(pl_context *context, const pl_sparse_pattern *pattern, b
     plan->outputs = transposed ? plan->a.cols() : plan->a.rows();
     if (pattern->blocks == 0)
         return PL_OK;
-    if (transposed) {
+    if (!plan->a.is_csr() && is_small(plan) &&
+        pl_stored_create(context, pattern, transposed, &plan->expanded) == PL_OK) {
+        plan->a = {plan->expanded.pattern, plan->expanded.source};
+    } else if (transposed) {
         PL_GPU_TRY(pl_gpu_transpose_create(context, *pattern, &plan->transpose));
         plan->a = {plan->transpose.pattern, plan->transpose.origin};
     }
@@ -154,7 +165,8 @@ static void destroy(void *self)
 {
     product *plan = (product *)self;
     pl_slices_destroy(plan->context, &plan->slices);
-    for (void *memory : {plan->diagonals.memory, plan->balanced.memory, plan->transpose.memory})
+    for (void *memory : {plan->diagonals.memory, plan->balanced.memory, plan->transpose.memory,
+                         plan->expanded.workspace})
         pl_release(plan->context, memory);
     free(plan);
 }

@@ -49,11 +49,9 @@ struct pl_slices {
 /* Whether the counts above are sure to fit 32 bits. */
 bool pl_slices_can_hold(const pl_operand &a);
 
-int pl_piece_length(pl_context *context, const pl_operand &a, int64_t longest_row);
-
 /* Analyses the pattern, and waits for the stream. Leaves count at 0 if the codes would take more
  * than `most_words`. Destroy the slices even after a failure. */
-pl_status pl_slices_create(pl_context *context, const pl_operand &a, int piece_length,
+pl_status pl_slices_create(pl_context *context, const pl_operand &a, int64_t longest_row,
                            int64_t most_words, pl_slices *slices);
 void pl_slices_destroy(pl_context *context, pl_slices *slices);
 

@@ -237,7 +237,7 @@ bool pl_slices_can_hold(const pl_operand &a)
 }
 
 /* Rows are cut only to keep the GPU busy, and not for the sake of a small remainder. */
-int pl_piece_length(pl_context *context, const pl_operand &a, int64_t longest_row)
+static int piece_length(pl_context *context, const pl_operand &a, int64_t longest_row)
 {
     int64_t share =
         pl_entry_count(a.pattern) / pl_gpu_of(context)->processors / PIECES_PER_PROCESSOR;
@@ -245,13 +245,13 @@ int pl_piece_length(pl_context *context, const pl_operand &a, int64_t longest_ro
     return (int)std::min<int64_t>(longest_row <= 2 * length ? 2 * length : length, MAX_PIECE);
 }
 
-pl_status pl_slices_create(pl_context *context, const pl_operand &a, int piece_length,
+pl_status pl_slices_create(pl_context *context, const pl_operand &a, int64_t longest_row,
                            int64_t most_words, pl_slices *slices)
 {
     int64_t entries = pl_entry_count(a.pattern);
     *slices = {};
     slices->rows = (int32_t)a.rows();
-    slices->piece_length = piece_length;
+    slices->piece_length = piece_length(context, a, longest_row);
 
     analysis work = {};
     work.a = a;

@@ -1,0 +1,197 @@
+/* A' A x in one read of a matrix that is stored by diagonals. */
+#include "solvers/tuned/sparse/diagonals.cuh"
+
+constexpr int TILE = PL_TILE_ROWS;
+constexpr int FEW = 8; /* diagonals that leave the registers to load x ahead too */
+
+/* The blocks that fill a processor. It takes them all to keep a narrow band's loads in flight. */
+#if __CUDA_ARCH__ == 800 || __CUDA_ARCH__ == 900 || __CUDA_ARCH__ == 1000
+constexpr int FULL_OCCUPANCY = 2048 / TILE;
+#else
+constexpr int FULL_OCCUPANCY = 1024 / TILE;
+#endif
+
+/* threadIdx.x, read afresh. The compiler would keep an address for each diagonal from one tile to
+ * the next, and run out of registers. */
+static __device__ __forceinline__ unsigned own_place()
+{
+    unsigned place = threadIdx.x;
+    asm volatile("" : "+r"(place));
+    return place;
+}
+
+/* A thread's share of a tile, loaded while the tile before is still being added up. The loops over
+ * it are unrolled for the most diagonals, so that it stays in registers. */
+template <typename real, int most>
+struct loaded_row {
+    real value[most], factor[most <= FEW ? most : 1];
+
+    /* What the rows before the first needed leave in the sums is never written out. */
+    __device__ __forceinline__ void load(const pl_diagonals &d, int32_t tile, bool needed,
+                                         const real *x)
+    {
+        const real *values = (const real *)d.values + (int64_t)tile * d.count * TILE + threadIdx.x;
+#pragma unroll
+        for (int k = 0; k < most; k++) {
+            value[k] = needed && k < d.count ? __ldcs(values + k * TILE) : 0;
+            if constexpr (most <= FEW)
+                factor[k] =
+                    k < d.count ? pl_diagonal_factor(d, tile * TILE + threadIdx.x, k, x) : 0;
+        }
+    }
+
+    /* The row's entry of A x. */
+    __device__ __forceinline__ real times(const pl_diagonals &d, int32_t row, const real *x) const
+    {
+        real sum = 0;
+#pragma unroll
+        for (int k = 0; k < most; k++) {
+            real own = most <= FEW ? factor[most <= FEW ? k : 0] : pl_diagonal_factor(d, row, k, x);
+            sum = k < d.count && pl_is_stored(value[k]) ? fma(value[k], own, sum) : sum;
+        }
+        return sum;
+    }
+
+    /* Thread j adds up the terms in place j of each diagonal, so they are stored shifted. */
+    __device__ __forceinline__ void store_terms(const pl_diagonals &d, real inner,
+                                                real *terms) const
+    {
+        unsigned place = own_place();
+#pragma unroll
+        for (int k = 0; k < most; k++)
+            if (k < d.count)
+                terms[k * TILE + (place + d.shift[k]) % TILE] =
+                    pl_is_stored(value[k]) ? value[k] * inner : 0;
+    }
+};
+
+/* A term that the shift has wrapped round belongs to the next tile of sums. */
+template <int most, typename real>
+static __device__ __forceinline__ void add_terms(const pl_diagonals &d, const real *terms,
+                                                 real *sums)
+{
+    int place = (int)own_place();
+    real own = 0, next = 0;
+#pragma unroll
+    for (int k = 0; k < most; k++) {
+        if (k >= d.count)
+            break;
+        real term = terms[place + k * TILE];
+        if (place >= d.shift[k])
+            own += term;
+        else
+            next += term;
+        if (d.sums[k] >= 0) {
+            sums[place + d.sums[k] * TILE] += own;
+            sums[place + (d.sums[k] + 1) * TILE] += next;
+            own = next = 0;
+        }
+    }
+}
+
+/* Takes the first tile of a band's sums, which is complete, and moves the others up. */
+template <typename real>
+static __device__ __forceinline__ real advance(const pl_band &band, real *sums)
+{
+    real carried = 0;
+#pragma unroll 1
+    for (int i = band.end_sums - 1; i >= band.first_sums; i--) {
+        real held = sums[i * TILE];
+        sums[i * TILE] = carried;
+        carried = held;
+    }
+    return carried;
+}
+
+/* A thread block owns a stretch of tiles. A thread owns one row of each, and one place in each tile
+ * of running sums. */
+template <typename real, int most>
+static __global__ void __launch_bounds__(TILE, most <= 3 ? FULL_OCCUPANCY : 2)
+    multiply_tiles(const __grid_constant__ pl_diagonals d, const real *x, real *y, bool accumulate)
+{
+    extern __shared__ double shared[];
+    real *terms = (real *)shared, *sums = terms + d.count * TILE + threadIdx.x;
+    int32_t first = blockIdx.x * d.tiles_per_block, end = min(first + d.tiles_per_block, d.tiles);
+    int32_t first_needed = max(first * TILE - d.reach, 0), tile = first_needed / TILE;
+    loaded_row<real, most> loaded;
+    loaded.load(d, tile, tile * TILE + (int)threadIdx.x >= first_needed, x);
+    for (int i = 0; i < d.bands[d.band_count - 1].end_sums; i++)
+        sums[i * TILE] = 0;
+
+    for (; tile < end; tile++) {
+        int32_t row = tile * TILE + threadIdx.x, column = row + d.offset[0];
+        bool writes_y = !d.band_sums && tile >= first && (uint32_t)column < (uint32_t)d.cols;
+        real before = writes_y && accumulate ? y[column] : 0;
+        real inner = loaded.times(d, row, x);
+        __syncthreads();
+        loaded.store_terms(d, inner, terms);
+        if (tile + 1 < end)
+            loaded.load(d, tile + 1, true, x);
+        if (writes_y && accumulate && threadIdx.x % PL_LINE<real> == 0)
+            pl_prefetch(y + min(column + TILE, d.cols - 1));
+        __syncthreads();
+
+        add_terms<most>(d, terms, terms + d.count * TILE);
+#pragma unroll 1
+        for (int g = 0; g < d.band_count; g++) {
+            real sum = advance(d.bands[g], sums);
+            if (writes_y)
+                y[column] = before + sum;
+            if (d.band_sums && tile >= first)
+                ((real *)d.band_sums)[(int64_t)g * d.tiles * TILE + row] = sum;
+        }
+    }
+}
+
+/* A thread owns an entry of y. */
+template <typename real>
+static __global__ void add_bands(const __grid_constant__ pl_diagonals d, real *y, bool accumulate)
+{
+    int64_t column = pl_thread_index(), rows = (int64_t)d.tiles * TILE;
+    if (column >= d.cols)
+        return;
+    real before = accumulate ? y[column] : 0, sum = 0;
+#pragma unroll 3
+    for (int g = 0; g < d.band_count; g++) {
+        int64_t row = column - d.bands[g].offset;
+        sum += row >= 0 && row < rows ? __ldcs((const real *)d.band_sums + g * rows + row) : 0;
+    }
+    y[column] = before + sum;
+}
+
+template <typename real>
+static auto kernel_for(const pl_diagonals &d)
+{
+    if (d.count <= FEW)
+        return d.count <= 3 ? multiply_tiles<real, 3> : multiply_tiles<real, FEW>;
+    return d.count <= 16 ? multiply_tiles<real, 16> : multiply_tiles<real, PL_MAX_DIAGONALS>;
+}
+
+pl_status pl_diagonals_occupancy(pl_context *context, pl_precision precision, const pl_diagonals &d,
+                                 int *blocks)
+{
+    int most = pl_gpu_of(context)->max_shared_bytes;
+    *blocks = 0;
+    if (d.shared_bytes > (size_t)most)
+        return PL_OK;
+    return pl_with_real(precision, [&](auto zero) {
+        auto kernel = kernel_for<decltype(zero)>(d);
+        PL_GPU_TRY(pl_allow_shared(context, kernel, most));
+        PL_CUDA_TRY(context, cudaOccupancyMaxActiveBlocksPerMultiprocessor(blocks, kernel, TILE,
+                                                                           d.shared_bytes));
+        return PL_OK;
+    });
+}
+
+pl_status pl_diagonals_multiply_normal(pl_context *context, pl_precision precision,
+                                       const pl_diagonals &d, const void *x, void *y,
+                                       pl_update update)
+{
+    pl_grid grid = {pl_ceil_div(d.tiles, d.tiles_per_block), TILE, d.shared_bytes};
+    bool accumulate = update == PL_ACCUMULATE;
+    return pl_with_real(precision, [&](auto zero) {
+        using real = decltype(zero);
+        PL_GPU_TRY(pl_launch(context, kernel_for<real>(d), grid, d, x, y, accumulate));
+        return pl_launch_each(context, add_bands<real>, d.band_sums ? d.cols : 0, d, y, accumulate);
+    });
+}
