@@ -19,6 +19,9 @@ static bool cannot_write(const char *path, int cause, pl_error *error)
 
 bool pl_output_open(pl_output *output, const char *path, pl_error *error)
 {
+    *output = (pl_output){0};
+    if (strcmp(path, "-") == 0)
+        return pl_raise(error, PL_EXIT_USAGE, "'-' names no file; standard output is /dev/stdout");
     struct stat earlier;
     bool exists = stat(path, &earlier) == 0;
     char *target = realpath(path, NULL); /* replace a link's target, not the link */

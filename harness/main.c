@@ -39,6 +39,8 @@ static int dispatch(int argc, char **argv)
     for (int i = 0; i < PL_COUNT(commands); i++)
         if (strcmp(name, commands[i].name) == 0)
             return commands[i].run(argc - 1, argv + 1);
+    if (strcmp(name, "help") == 0 && argc > 2)
+        return dispatch(3, (char *[]){argv[0], argv[2], "--help", NULL});
     if (strcmp(name, "--help") == 0 || strcmp(name, "-h") == 0 || strcmp(name, "help") == 0) {
         print_usage(stdout);
         return PL_EXIT_OK;

@@ -49,6 +49,9 @@ typedef struct pl_problem {
  * is read as its right-hand side. */
 pl_problem *pl_problem_read(const char *path, pl_error *error);
 
+/* Whether writing `output` would leave alone every file that is read for the problem at `path`. */
+bool pl_spares_problem(const char *output, const char *path, pl_error *error);
+
 /* A file's name without its folders, its compressor's extension and its format's, as a new string:
  * "data/run.2.mtx.gz" gives "run.2". */
 char *pl_file_stem(const char *path);

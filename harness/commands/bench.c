@@ -12,7 +12,7 @@ static const char usage[] = "usage: plumbline bench [PROBLEM...] [options]\n\n"
 
 typedef struct bench_options {
     pl_timer_options timer;
-    const char *against, *expect;
+    const char *against;
     double threshold_percent;
 } bench_options;
 
@@ -71,7 +71,7 @@ static pl_exit bench(pl_campaign *campaign, const bench_options *options)
     pl_record_view *earlier = NULL;
     pl_known_failures known = {0};
     bool timed =
-        (!options->expect || pl_known_failures_load(&known, options->expect, &error)) &&
+        (!campaign->expect || pl_known_failures_load(&known, campaign->expect, &error)) &&
         pl_campaign_open(campaign, PL_TO_BENCH, &error) &&
         (!options->against || (earlier = load_earlier(campaign, options->against, &error))) &&
         pl_time_cases(campaign, &options->timer, &error);
@@ -92,7 +92,6 @@ int pl_bench_command(int argc, char **argv)
          "compare with this record, or a folder's newest"},
         {"threshold", PL_NUMBER, &options.threshold_percent, "PERCENT",
          "the least change that counts (2)"},
-        {"expect", PL_TEXT, &options.expect, "FILE", "known failures: a name, then a reason"},
         {"budget", PL_NUMBER, &options.timer.budget, "SECONDS",
          "time to spend; every case still gets its least samples"},
         {"processes", PL_INTEGER, &options.timer.processes, "N",

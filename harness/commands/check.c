@@ -12,15 +12,14 @@ static const char usage[] =
 
 typedef struct check_options {
     pl_check_policy policy;
-    const char *expect, *junit, *dump;
+    const char *dump;
 } check_options;
 
 /* Finds bad paths before the run, not after it. */
 static bool start(pl_campaign *campaign, check_options *options, pl_error *error)
 {
-    return (!options->expect ||
-            pl_known_failures_load(&options->policy.known, options->expect, error)) &&
-           (!options->junit || pl_output_possible(options->junit, error)) &&
+    return (!campaign->expect ||
+            pl_known_failures_load(&options->policy.known, campaign->expect, error)) &&
            (!options->dump || pl_make_folder(options->dump, error)) &&
            pl_campaign_open(campaign, PL_TO_CHECK, error);
 }
@@ -36,7 +35,7 @@ static pl_exit check(pl_campaign *campaign, check_options *options)
         code = pl_complain(&error);
     if (!pl_campaign_save(campaign, &error))
         code = pl_complain(&error);
-    if (options->junit && !pl_save_junit(&campaign->selection, options->junit, &error))
+    if (campaign->junit && !pl_save_junit(&campaign->selection, campaign->junit, &error))
         code = pl_complain(&error);
 
     bool parted_well = pl_link_stop(campaign->link) && !options->policy.bad_parting;
@@ -52,8 +51,7 @@ int pl_check_command(int argc, char **argv)
     pl_campaign campaign = {0};
     check_options options = {0};
     const pl_option own[] = {
-        {"junit", PL_TEXT, &options.junit, "FILE.xml", "write the verdicts for a CI system"},
-        {"expect", PL_TEXT, &options.expect, "FILE", "known failures: a name, then a reason"},
+        {"junit", PL_TEXT, &campaign.junit, "FILE.xml", "write the verdicts for a CI system"},
         {"dump", PL_TEXT, &options.dump, "DIR", "save failing systems as Matrix Market"},
         {"fail-fast", PL_FLAG, &options.policy.fail_fast, NULL, "stop at the first failure"},
         {"jobs", PL_INTEGER, &options.policy.jobs, "N",

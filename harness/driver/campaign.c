@@ -7,6 +7,7 @@
 #include "results/speedups.h"
 
 #include <math.h>
+#include <unistd.h>
 
 static const double default_timeout = 120;
 static const double least_patience = 1800;
@@ -19,6 +20,7 @@ void pl_campaign_parse(pl_campaign *campaign, int argc, char **argv, const char 
     campaign->timeout = default_timeout;
     const pl_option common[] = {
         {"out", PL_TEXT, &campaign->out, "RUN.json", "write the record"},
+        {"expect", PL_TEXT, &campaign->expect, "FILE", "known failures: a name, then a reason"},
         {"commit", PL_TEXT, &campaign->commit, "ID", "the commit under test, if it is a plug-in's"},
         {"shard", PL_TEXT, &campaign->shard, "I/N", "only the Ith of N shares, from 1"},
         {"resume", PL_FLAG, &campaign->resume, NULL, "go on with the interrupted run of --out"},
@@ -82,14 +84,30 @@ static void describe_selection(const pl_campaign *campaign, json_t *context)
     }
 }
 
-static bool may_write(const char *path, const pl_selection_options *options, pl_error *error)
+static bool spares_inputs(const pl_campaign *campaign, const char *path, pl_error *error)
 {
-    bool spared = pl_output_spares(path, options->suite, error);
+    if (!path || access(path, F_OK) != 0)
+        return true;
+    const pl_selection_options *options = &campaign->options;
+    bool spared = pl_output_spares(path, options->suite, error) &&
+                  pl_output_spares(path, campaign->expect, error);
     for (int i = 0; spared && i < options->problems.count; i++)
         spared = pl_output_spares(path, options->problems.items[i], error);
     for (int64_t i = 0; spared && i < options->worker.plugins.count; i++)
         spared = pl_output_spares(path, options->worker.plugins.items[i], error);
-    return spared && pl_output_possible(path, error);
+    for (int64_t g = 0; spared && g < campaign->selection.count; g++) {
+        const pl_spec *spec = &campaign->selection.groups[g].spec;
+        spared = !spec->is_file || pl_spares_problem(path, spec->source, error);
+    }
+    return spared;
+}
+
+static bool outputs_are_possible(const pl_campaign *campaign, pl_error *error)
+{
+    const char *out = campaign->out, *junit = campaign->junit;
+    if (out && junit && strcmp(out, junit) == 0)
+        return pl_raise(error, PL_EXIT_USAGE, "%s: --out and --junit need a file each", out);
+    return (!out || pl_output_possible(out, error)) && (!junit || pl_output_possible(junit, error));
 }
 
 /* Returns the context. */
@@ -113,9 +131,11 @@ static json_t *open_device(pl_link *link, pl_purpose purpose, pl_error *error)
 bool pl_campaign_open(pl_campaign *campaign, pl_purpose purpose, pl_error *error)
 {
     campaign->progress = pl_progress_start();
-    if ((campaign->out && !may_write(campaign->out, &campaign->options, error)) ||
+    if (!outputs_are_possible(campaign, error) ||
         !(campaign->link = pl_link_start(&campaign->options.worker, error)) ||
-        !pl_select(&campaign->selection, &campaign->options, purpose, campaign->link, error))
+        !pl_select(&campaign->selection, &campaign->options, purpose, campaign->link, error) ||
+        !spares_inputs(campaign, campaign->out, error) ||
+        !spares_inputs(campaign, campaign->junit, error))
         return false;
     json_t *shard = NULL;
     if (campaign->shard && !(shard = pl_keep_shard(&campaign->selection, campaign->shard, error)))

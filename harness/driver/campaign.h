@@ -9,7 +9,7 @@
 typedef struct pl_campaign {
     /* Set by the options. */
     pl_selection_options options;
-    const char *out, *commit, *shard;
+    const char *out, *junit, *expect, *commit, *shard;
     bool resume;
     double timeout;
 

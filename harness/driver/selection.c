@@ -69,6 +69,10 @@ static bool add_problem(pl_suite *suite, const char *text, pl_link *link, pl_err
         accepted = accepted || validate(&spec, *operation, error);
     pl_request request = pl_request_for(PL_INSPECT, &spec);
     json_t *reply = accepted ? pl_link_call(link, &request, INFINITY, error) : NULL;
+    if (accepted && !reply && error->code == PL_EXIT_FAILED) {
+        error->code = PL_EXIT_MACHINE; /* no solver has run, so none is at fault */
+        pl_locate(error, "while loading %s", text);
+    }
     const json_t *names = json_object_get(reply, "operations");
     if (reply)
         pl_raise(error, PL_EXIT_USAGE, "no operation suits this problem");

@@ -171,7 +171,7 @@ static bool check_request(const pl_solve_request *request, const pl_problem *pro
             "%s: a %" PRId64 " x %" PRId64
             " matrix has no unique solution; it needs a column, and at least as many rows",
             request->path, rows, cols);
-    return !request->out || (pl_output_spares(request->out, request->path, error) &&
+    return !request->out || (pl_spares_problem(request->out, request->path, error) &&
                              pl_output_spares(request->out, request->rhs, error) &&
                              pl_output_possible(request->out, error));
 }

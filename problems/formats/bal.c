@@ -41,6 +41,17 @@ static void read_observations(pl_scanner *scanner, pl_scene *scene)
     }
 }
 
+/* A bare list of numbers, as many programs save a vector, also ends up here. */
+static void explain_guess(pl_error *error)
+{
+    pl_error cause = *error;
+    pl_raise(
+        error, cause.code,
+        "%s (a file that starts with a number is taken for a BAL scene; a matrix or vector needs "
+        "the line '%%%%MatrixMarket matrix array real general', then its rows and columns)",
+        cause.message);
+}
+
 void pl_read_bal(pl_scanner *scanner, pl_problem *problem)
 {
     pl_scene *scene = &problem->scene;
@@ -49,6 +60,8 @@ void pl_read_bal(pl_scanner *scanner, pl_problem *problem)
     scene->point_count = pl_scan_count(scanner, "BAL point count", PL_MAX_DIMENSION);
     scene->observation_count = pl_scan_count(scanner, "BAL observation count", PL_MAX_ENTRIES);
     pl_scan_end_line(scanner, "three counts of a BAL header");
+    if (scanner->failed)
+        explain_guess(scanner->error);
     if (scene->camera_count == 0 || scene->point_count == 0 || scene->observation_count == 0)
         pl_scan_fail(scanner, "a scene needs at least one camera, point and observation");
 

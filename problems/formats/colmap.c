@@ -1,5 +1,6 @@
 /* Reads a COLMAP sparse model, text or binary, from its folder. */
 #include "common/memory.h"
+#include "common/output.h"
 #include "problems/formats/fields.h"
 #include "problems/formats/formats.h"
 
@@ -280,24 +281,50 @@ static pl_problem *read_model(const char *folder, const char *extension, pl_erro
     return NULL;
 }
 
-bool pl_read_colmap(const char *path, pl_problem **problem, pl_error *error)
+/* The folder of the model that `path` names, as a new string, or NULL. */
+static char *find_model(const char *path, const char **extension)
 {
     /* COLMAP too prefers the binary form where a folder has both. */
     static const char *const extensions[] = {".bin", ".txt"};
     char *parent = pl_format("%.*s.", (int)(basename(path) - path), path);
     if (strlen(parent) > 2)
         parent[strlen(parent) - 2] = '\0';
-    bool found = false;
-    for (int64_t e = 0; e < PL_COUNT(extensions) && !found; e++)
-        for (int i = 0; i < PL_GROUPS && !found; i++) {
-            char *name = pl_format("%s%s", parts[i].stem, extensions[e]);
+    char *folder = NULL;
+    for (int64_t e = 0; e < PL_COUNT(extensions) && !folder; e++)
+        for (int i = 0; i < PL_GROUPS && !folder; i++) {
+            *extension = extensions[e];
+            char *name = pl_format("%s%s", parts[i].stem, *extension);
             bool names_a_part = strcmp(basename(path), name) == 0 &&
-                                has_file(parent, parts[(i + 1) % PL_GROUPS].stem, extensions[e]);
-            found = names_a_part || has_file(path, parts[i].stem, extensions[e]);
-            if (found)
-                *problem = read_model(names_a_part ? parent : path, extensions[e], error);
+                                has_file(parent, parts[(i + 1) % PL_GROUPS].stem, *extension);
+            if (names_a_part || has_file(path, parts[i].stem, *extension))
+                folder = pl_format("%s", names_a_part ? parent : path);
             free(name);
         }
     free(parent);
-    return found;
+    return folder;
+}
+
+bool pl_read_colmap(const char *path, pl_problem **problem, pl_error *error)
+{
+    const char *extension = NULL;
+    char *folder = find_model(path, &extension);
+    if (!folder)
+        return false;
+    *problem = read_model(folder, extension, error);
+    free(folder);
+    return true;
+}
+
+bool pl_spares_colmap(const char *output, const char *path, pl_error *error)
+{
+    const char *extension = NULL;
+    char *folder = find_model(path, &extension);
+    bool spared = true;
+    for (int i = 0; folder && spared && i < PL_MAX_DOCUMENTS; i++) {
+        char *file = pl_format("%s/%s%s", folder, parts[i].stem, extension);
+        spared = pl_output_spares(output, file, error);
+        free(file);
+    }
+    free(folder);
+    return spared;
 }

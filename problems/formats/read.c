@@ -1,5 +1,6 @@
 /* Reads a problem together with its right-hand side, from a folder or from an archive. */
 #include "common/memory.h"
+#include "common/output.h"
 #include "problems/formats/formats.h"
 
 #include <inttypes.h>
@@ -70,6 +71,15 @@ static bool read_sibling(const char *path, pl_problem *problem, pl_error *error)
     pl_source_close(&source);
     free(sibling);
     return ok;
+}
+
+bool pl_spares_problem(const char *output, const char *path, pl_error *error)
+{
+    char *sibling = find_sibling(path);
+    bool spared = pl_output_spares(output, path, error) &&
+                  pl_output_spares(output, sibling, error) && pl_spares_colmap(output, path, error);
+    free(sibling);
+    return spared;
 }
 
 /* One pass through an archive. */

@@ -25,6 +25,23 @@ refused "damaged or cut off" cut.mtx.gz
 refused "absent.mtx: No such file" absent.mtx
 refused "unknown option '--devise'" good.mtx --devise
 refused "this is also an input" good.mtx --out ./good.mtx
+refused "'-' names no file" good.mtx --out -
+
+# No output may replace an input, even one that the command line does not name.
+printf '%s\n' '%%MatrixMarket matrix array real general' '2 1' 1 2 >good_b.mtx
+echo 'spmv f64 good.mtx' >suite.txt
+echo '# none' >known.txt
+mkdir model
+echo '1 PINHOLE 2 2 1 1 0 0' >model/cameras.txt
+printf '%s\n' '1 1 0 0 0 0 0 5 1 a.jpg' '0 0 7' >model/images.txt
+echo '7 0 0 0 0 0 0 0 1 0' >model/points3D.txt
+refused "this is also an input" good.mtx --out good_b.mtx
+refused "this is also an input" --suite suite.txt --out good.mtx
+refused "this is also an input" good.mtx --expect known.txt --out known.txt
+refused "this is also an input" model --out model/images.txt
+expect_exit 2 plumbline check --device cpu good.mtx --junit good.mtx
+expect_exit 2 plumbline check --device cpu good.mtx --junit both --out both
+expect_exit 2 plumbline solve --device cpu good.mtx --out good_b.mtx
 cmp good.mtx kept.mtx
 
 # A header's claim takes no memory. ASan cannot start under a cap on the address space.
@@ -36,4 +53,6 @@ if capped --version &>/dev/null; then
     printf '%s\n' '250000000 250000000 2000000000' '0 0 1 1' >claim.txt
     expect_exit 2 capped info claim.txt
     expect_text stderr "claim.txt:2: the file ends after 1 of"
+    expect_exit 3 capped check --device cpu spd,n=100000
+    expect_text stderr "out of host memory"
 fi

@@ -165,6 +165,7 @@ static const struct {
     {"x,y\n1,2\n", ":1: no known format starts with 'x,y'"},
     {"\xFF\xFE%", ":1: the file is in UTF-16"},
     {"1TITLE\n 5 1 2 2\nRSA  2 2 3 0\n", ":1: this is a Rutherford-Boeing"},
+    {"1.5\n2.5\n", "a matrix or vector needs the line '%%MatrixMarket"},
     {"2 2 1\n1 1 5.0\n", ":2: the line has three fields"},
     {COORDINATE "complex general\n1 1 1\n1 1 1 0\n", ":1: the matrix is complex"},
     {COORDINATE "real\n1 1 0\n", ":1: the line ends before the Matrix Market symmetry"},
