@@ -51,7 +51,7 @@ as_shown() {
 }
 
 # These need a GPU, the network, a slowdown, or a file that only the reader has.
-elsewhere='warp\.so|mine\.so|vendor|bare|--device cuda|^plumbline fetch|--accept|--against|--resume'
+elsewhere='warp\.so|mine\.so|vendor|bare|--device cuda|plumbline fetch|--accept|--against|--resume'
 [[ -d ${PLUMBLINE_DATA:-} ]] || elsewhere+='|problem-49|sparse/0|intel'
 
 ran=0
