@@ -27,7 +27,7 @@ night() {
         --check-suite suite.txt --records "../the records" --report ../report --threshold 100 "${@:2}"
 }
 
-good=$(commit 1)
+good=$(commit 10)
 night 0
 expect_text ../report/summary.md "Green at commit $good"
 cp "../the records"/*.json ../good.json
@@ -46,12 +46,12 @@ commit "does not compile" >/dev/null
 night 1
 expect_text ../stderr "the build command failed"
 
-commit 1 >/dev/null
-slow=$(commit 10)
+commit 10 >/dev/null
+slow=$(commit 60)
 night 1
 expect_text ../report/summary.md "| ${slow:0:12} | ${good:0:12}..${slow:0:12} | SLOWER"
 expect_text ../report/index.html "Lasting slowdowns: 1."
-later=$(commit 10)
+later=$(commit 60)
 night 1
 expect_text ../report/summary.md "Red at commit $later"
 expect_exit 0 plumbline history "../the records" --threshold 100 --accept "$slow" --reason "it is safer"
