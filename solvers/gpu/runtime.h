@@ -30,7 +30,7 @@ typedef struct pl_gpu {
     int processors;
     int max_shared_bytes; /* for one block, after pl_allow_shared */
     int cache_bytes;
-    int fp64_slowdown; /* FP32 rate over FP64 rate */
+    int fp64_slowdown;                 /* FP32 rate over FP64 rate */
     struct pl_vendor_handles *handles; /* see vendor/vendor.h */
     struct pl_report_page *report_pages;
 } pl_gpu;
