@@ -3,6 +3,7 @@
 #include "common/clock.h"
 #include "common/json.h"
 #include "common/memory.h"
+#include "harness/driver/environment.h"
 
 #include <errno.h>
 #include <math.h>
@@ -53,10 +54,7 @@ static int spawn(const pl_worker_options *options, int socket, pid_t *process)
     add_arguments(argv, &argc, "--plugin", &options->plugins);
     add_arguments(argv, &argc, "--set", &options->settings);
 
-    /* Spinning OpenMP threads starve OpenBLAS's, which slows CHOLMOD several times over. The
-     * runtime reads this as it loads, so it only works for a new process. */
-    setenv("OMP_WAIT_POLICY", "passive", 0);
-
+    pl_tune_environment();
     posix_spawn_file_actions_t actions;
     posix_spawn_file_actions_init(&actions);
     posix_spawn_file_actions_adddup2(&actions, socket, PL_WORKER_SOCKET);

@@ -241,9 +241,9 @@ bool pl_time_cases(pl_campaign *campaign, const pl_timer_options *options, pl_er
     };
     set_up_groups(&run, selection);
     bool going = true;
-    int64_t passes = isinf(budget) ? options->processes : PL_MAX_VISITS;
-    for (int64_t pass = 0; going && pass < passes; pass++)
-        going = run_pass(&run, pass == 0, error);
+    for (int64_t pass = 0; going && pass < PL_MAX_VISITS; pass++)
+        if (pass < options->processes || (isfinite(budget) && pl_now() < run.deadline))
+            going = run_pass(&run, pass == 0, error);
     release_groups(&run);
     pl_progress_clear(&campaign->progress);
     if (going && campaign->decided < selection->case_count)

@@ -99,7 +99,7 @@ static bool load(const call *at, bool *alone, pl_error *error)
     timed->loaded = true;
     timed->batch = 1;
     timed->idle_rounds = 0;
-    timed->seconds = 0;
+    timed->seconds = timed->slowed_seconds = 0;
     timed->milestone = INFINITY;
     return true;
 }
@@ -160,7 +160,7 @@ static double uncertainty_in_visit(const pl_visit_terms *terms, const pl_timed_c
     int64_t samples = pl_visit_samples(&timed->measurement);
     bool enough = samples >= PL_LEAST_SAMPLES ||
                   (timed->is_reference && samples > 0 && timed->seconds > slow_reference);
-    bool overheated = timed->measurement.discarded > 0 && timed->seconds > cooling_seconds;
+    bool overheated = timed->slowed_seconds > cooling_seconds;
     if (enough ? timed->seconds >= terms->seconds_a_case : overheated)
         return 0;
     return samples < TRUSTED_SAMPLES ? INFINITY : pl_visit_uncertainty(&timed->measurement);
@@ -197,8 +197,11 @@ bool pl_visit_sample(const pl_visit_terms *terms, pl_timed_group *visited, int s
         json_t *reply;
         if (!ask(&at, PL_SAMPLE, timed->batch, &reply, error))
             return false;
+        int64_t discarded = timed->measurement.discarded;
         take_reply(&at, reply);
         double seconds = pl_now() - start;
+        if (timed->measurement.discarded > discarded)
+            timed->slowed_seconds += seconds;
         timed->seconds += seconds;
         timed->batch = (int)fmin(MAX_BATCH, ceil(timed->batch * batch_seconds / seconds));
         double uncertainty = uncertainty_in_visit(terms, timed);

@@ -22,6 +22,7 @@ typedef struct pl_timed_case {
     bool loaded;
     int batch, idle_rounds;
     double seconds, milestone;
+    double slowed_seconds; /* of those, in batches that were discarded */
 } pl_timed_case;
 
 typedef struct pl_timed_group {
