@@ -1,3 +1,4 @@
+/* Fills in an error with its message and exit code. */
 #include "common/error.h"
 
 #include <stdarg.h>

@@ -1,3 +1,4 @@
+/* SHA-256 through a library, written out in hexadecimal. */
 #include "common/hash.h"
 
 #include <errno.h>

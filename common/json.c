@@ -1,3 +1,4 @@
+/* Makes Jansson values that are never NULL. */
 #include "common/json.h"
 
 #include "common/memory.h"

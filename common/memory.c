@@ -1,3 +1,4 @@
+/* Allocation that either succeeds or ends the process. */
 #include "common/memory.h"
 
 #include "common/error.h"

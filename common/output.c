@@ -1,3 +1,4 @@
+/* Writes a file under a temporary name, then puts it in place. */
 #include "common/output.h"
 
 #include "common/memory.h"

@@ -1,3 +1,4 @@
+/* Gathers the facts for a record's context. */
 #include "harness/machine.h"
 
 #include "build_info.inc"

@@ -1,3 +1,4 @@
+/* Loads NVML and reads the GPU's state from it. */
 #include "harness/monitor.h"
 
 #include "common/memory.h"

@@ -1,3 +1,4 @@
+/* Records measures and failures in a verdict. */
 #include "harness/verdict.h"
 
 #include "common/json.h"

@@ -1,3 +1,4 @@
+/* Sets up a run of check or bench, and concludes it. */
 #include "harness/driver/campaign.h"
 
 #include "common/json.h"

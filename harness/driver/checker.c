@@ -1,3 +1,4 @@
+/* Deals the cases of a check out to workers, and collects their verdicts. */
 #include "harness/driver/checker.h"
 
 #include "common/clock.h"

@@ -1,3 +1,4 @@
+/* Makes the environment that workers start with. */
 #include "harness/driver/environment.h"
 
 #include <cblas.h>

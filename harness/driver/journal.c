@@ -1,3 +1,4 @@
+/* Appends decided cases to the journal, and reads them back to resume. */
 #include "harness/driver/journal.h"
 
 #include "common/json.h"

@@ -1,3 +1,4 @@
+/* Chooses the solvers of a run. */
 #include "harness/driver/lineup.h"
 
 #include "common/json.h"

@@ -1,3 +1,4 @@
+/* Starts a worker, exchanges messages with it, and notices its end. */
 #include "harness/driver/link.h"
 
 #include "common/clock.h"

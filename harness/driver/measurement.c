@@ -1,3 +1,4 @@
+/* Collects a case's samples and sums them up for the record. */
 #include "harness/driver/measurement.h"
 
 #include "common/json.h"

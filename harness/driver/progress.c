@@ -1,3 +1,4 @@
+/* Draws progress on standard error. */
 #include "harness/driver/progress.h"
 
 #include "common/clock.h"

@@ -1,3 +1,4 @@
+/* Reads the selection options and expands them into cases. */
 #include "harness/driver/selection.h"
 
 #include "common/json.h"

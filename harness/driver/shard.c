@@ -1,3 +1,4 @@
+/* Picks the cases of one shard. */
 #include "harness/driver/shard.h"
 
 #include <stdlib.h>

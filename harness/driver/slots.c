@@ -1,3 +1,4 @@
+/* Decides which slots to clear and which problems get them. */
 #include "harness/driver/slots.h"
 
 static bool is_consistent(const pl_slot_map *map)

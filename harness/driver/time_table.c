@@ -1,3 +1,4 @@
+/* Prints a run's times and speed-ups. */
 #include "harness/driver/time_table.h"
 
 #include "common/json.h"

@@ -1,3 +1,4 @@
+/* Takes one group of cases through its stay in a slot. */
 #include "harness/driver/visit.h"
 
 #include "common/clock.h"

@@ -1,3 +1,4 @@
+/* Runs one solver on one task, through each trap in turn. */
 #include "harness/worker/conform.h"
 
 #include "harness/worker/companion.h"

@@ -1,3 +1,4 @@
+/* Counts, poisons and guards what a solver allocates. */
 #include "harness/worker/guard.h"
 
 #include "common/memory.h"

@@ -1,3 +1,4 @@
+/* Converts a task's arrays to and from a solver's form of them. */
 #include "harness/worker/image.h"
 
 #include "common/memory.h"

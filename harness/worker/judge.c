@@ -1,3 +1,4 @@
+/* Turns a trial's last run into a verdict. */
 #include "harness/worker/judge.h"
 
 #include "common/memory.h"

@@ -1,3 +1,4 @@
+/* Finds the built-in solvers and loads plug-ins. */
 #include "harness/worker/roster.h"
 
 #include "common/memory.h"

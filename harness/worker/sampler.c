@@ -1,3 +1,4 @@
+/* Takes the timing samples of a resident case. */
 #include "harness/worker/sampler.h"
 
 #include "common/clock.h"

@@ -1,3 +1,4 @@
+/* Builds a task from its spec, and frees it. */
 #include "harness/worker/task.h"
 
 #include "common/memory.h"

@@ -1,3 +1,4 @@
+/* Runs a C function as a Google Benchmark with manual time. */
 #include "harness/worker/timed_loop.h"
 
 #include <benchmark/benchmark.h>

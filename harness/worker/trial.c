@@ -1,3 +1,4 @@
+/* Places a task's arrays for one solver, and makes its calls. */
 #include "harness/worker/trial.h"
 
 #include "common/memory.h"

@@ -1,3 +1,4 @@
+/* Parses decimal numbers with from_chars. */
 // A shim over from_chars, which is several times faster than strtod.
 #include "problems/formats/number.h"
 
