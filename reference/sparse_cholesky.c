@@ -5,6 +5,8 @@
 #include "reference/numbers.h"
 #include "reference/suitesparse.h"
 
+#include <cblas.h>
+#include <omp.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -74,6 +76,20 @@ double pl_sparse_cholesky_flops(const pl_sparse_cholesky *cholesky)
     return cholesky->flops;
 }
 
+/* CHOLMOD wakes four OpenMP threads for each small copy, whatever OMP_NUM_THREADS says. On a busy
+ * host that takes many times as long as the work, so those loops run on this thread. The BLAS keeps
+ * its threads, unless they are OpenMP's too, in which case nothing is changed. */
+static bool factorize_at_full_speed(cholmod_sparse *a, cholmod_factor *factor,
+                                    cholmod_common *common)
+{
+    int levels = omp_get_max_active_levels();
+    if (openblas_get_parallel() != OPENBLAS_OPENMP)
+        omp_set_max_active_levels(0);
+    bool done = cholmod_l_factorize(a, factor, common);
+    omp_set_max_active_levels(levels);
+    return done;
+}
+
 pl_status pl_sparse_cholesky_factorize(pl_sparse_cholesky *cholesky, const double *values,
                                        int64_t *pivot)
 {
@@ -86,7 +102,7 @@ pl_status pl_sparse_cholesky_factorize(pl_sparse_cholesky *cholesky, const doubl
 
     /* The call returns true for a matrix that is not positive definite; only `minor` tells. */
     cholmod_sparse a = view(pattern, values);
-    if (!cholmod_l_factorize(&a, factor, &cholesky->common))
+    if (!factorize_at_full_speed(&a, factor, &cholesky->common))
         return PL_OUT_OF_MEMORY;
     if (factor->minor < factor->n) {
         if (pivot)
