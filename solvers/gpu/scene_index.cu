@@ -19,6 +19,8 @@ constexpr int SHORTEST_CHUNK = 64;
 constexpr int LONGEST_CHUNK = 512;
 constexpr int WANTED_CHUNKS = 2048;
 
+constexpr float STEPS_IN_AN_OCTAVE = 16;
+
 constexpr int64_t MAX_COUNT = INT32_MAX - 2 * LONGEST_CHUNK; /* loops may step past the end */
 
 struct track {
@@ -29,6 +31,7 @@ struct track {
 struct findings {
     int32_t class_ends[PL_TRACK_CLASSES];
     int32_t has_bad_index;
+    unsigned long long span_logarithms; /* a sum of integers, so that its order does not matter */
 };
 
 struct builder {
@@ -132,12 +135,16 @@ static __host__ __device__ int32_t length_key(int32_t cameras, int32_t length)
 }
 
 static __global__ void key_points(int32_t cameras, int32_t points, const track *tracks,
-                                  int32_t *keys)
+                                  int32_t *keys, findings *found)
 {
     int64_t point = pl_thread_index();
+    track own = point < points ? tracks[point] : track{};
+    int32_t span = max(own.highest_camera + own.lowest_from_top + 1 - cameras, 1);
+    int logarithms = pl_block_sum((int)(STEPS_IN_AN_OCTAVE * log2f((float)span)));
+    if (threadIdx.x == 0)
+        atomicAdd(&found->span_logarithms, (unsigned long long)logarithms);
     if (point >= points)
         return;
-    track own = tracks[point];
     int64_t levels = camera_keys(cameras);
     int64_t lowest = max(cameras - 1 - own.lowest_from_top, 0) * levels / max(cameras, 1);
     int64_t highest = own.highest_camera * levels / max(cameras, 1);
@@ -180,7 +187,7 @@ static pl_status renumber_points(pl_context *context, const pl_scene_pattern *pa
     PL_GPU_TRY(pl_launch_each(context, measure_tracks, index.observations, *pattern, work.tracks,
                               work.found));
     PL_GPU_TRY(pl_launch_each(context, key_points, index.points, index.cameras, index.points,
-                              work.tracks, work.keys));
+                              work.tracks, work.keys, work.found));
     PL_GPU_TRY(pl_sort_pairs(context, work.scratch, index.points, length_key(index.cameras, -1),
                              work.keys, work.sequence, work.sorted_keys, index.callers_point));
     class_keys keys;
@@ -275,7 +282,7 @@ static pl_status cut_chunks(pl_context *context, const builder &work)
     return pl_launch_each(context, describe_chunks, index.chunk_count, index);
 }
 
-static pl_status assign_lanes(pl_context *context, const builder &work, pl_scene_index *index)
+static pl_status collect_findings(pl_context *context, const builder &work, pl_scene_index *index)
 {
     findings found;
     PL_CUDA_TRY(context, cudaMemcpyAsync(&found, work.found, sizeof found, cudaMemcpyDeviceToHost,
@@ -286,6 +293,8 @@ static pl_status assign_lanes(pl_context *context, const builder &work, pl_scene
             context, PL_MISUSE,
             "an index is out of range (there are %d cameras and %d points, counted from 0)",
             index->cameras, index->points);
+    double octaves = (double)found.span_logarithms / STEPS_IN_AN_OCTAVE;
+    index->typical_span = exp2(octaves / std::max(index->points, 1));
     const int32_t *ends = found.class_ends;
     int64_t threads = 0;
     for (int i = 0; i < PL_TRACK_CLASSES; i++) {
@@ -308,5 +317,5 @@ pl_status pl_scene_index_build(pl_context *context, const pl_scene_pattern *patt
     PL_GPU_TRY(group_by_point(context, pattern, work));
     PL_GPU_TRY(group_by_camera(context, work));
     PL_GPU_TRY(cut_chunks(context, work));
-    return assign_lanes(context, work, index);
+    return collect_findings(context, work, index);
 }

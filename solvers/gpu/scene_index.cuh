@@ -35,6 +35,7 @@ struct pl_scene_index {
     pl_grouping by_point; /* cameras ascend within a point */
     pl_track_class classes[PL_TRACK_CLASSES];
     int64_t point_threads;
+    double typical_span; /* the geometric mean distance from a point's first camera to its last */
 
     pl_grouping by_camera; /* points ascend within a camera, so repeats are neighbours */
     int32_t chunk_size, chunk_count;

@@ -6,8 +6,8 @@
 #include <sched.h>
 #include <stdatomic.h>
 
-/* Pinning a megabyte takes as long as the driver needs to copy five. */
-enum { HALF_BYTES = 1 << 20, FEWEST_STAGED_BYTES = 8 << 20, MOST_THREADS = 8, CACHE_LINE = 64 };
+/* Pinning the buffer and starting the crew take as long as the driver needs for 25 MB. */
+enum { HALF_BYTES = 1 << 20, FEWEST_STAGED_BYTES = 32 << 20, MOST_THREADS = 8, CACHE_LINE = 64 };
 
 /* Rounds are some microseconds apart, too close for OpenMP's barriers, which may sleep. */
 typedef struct crew {

@@ -4,13 +4,17 @@
 
 #include <algorithm>
 
-/* Smaller groups save few iterations more, and the matrix costs the square of their number. */
-constexpr int SMALLEST_GROUP = 24;
-constexpr int MOST_GROUPS = 48;
+constexpr int GROUP_COUNTS[] = {12, 24, 48, 96};
+constexpr int SMALLEST_GROUP = 8;
 
-void pl_coarse_lay_out(pl_coarse *coarse, const pl_scene_index &index, pl_layout *layout)
+static int group_size_for(const pl_scene_index &index, int groups)
 {
-    int group_size = std::max(SMALLEST_GROUP, (int)pl_ceil_div(index.cameras, MOST_GROUPS));
+    return std::max(SMALLEST_GROUP, (int)pl_ceil_div(index.cameras, groups));
+}
+
+static void lay_out(pl_coarse *coarse, const pl_scene_index &index, int group_size,
+                    pl_layout *layout)
+{
     pl_overlap &overlap = coarse->overlap;
     pl_overlap_lay_out(&overlap, index, group_size, layout);
     int size = coarse->size = overlap.groups * PL_MODES;
@@ -22,6 +26,29 @@ void pl_coarse_lay_out(pl_coarse *coarse, const pl_scene_index &index, pl_layout
     coarse->inverse = pl_take<double>(layout, size * size);
     coarse->restricted = pl_take<double>(layout, size);
     pl_factor_lay_out(&coarse->factor, size, size, layout);
+}
+
+void pl_coarse_reserve(pl_coarse *coarse, const pl_scene_index &index, pl_layout *layout)
+{
+    size_t bytes = 0;
+    for (int groups : GROUP_COUNTS) {
+        pl_layout measured = {};
+        lay_out(coarse, index, group_size_for(index, groups), &measured);
+        bytes = std::max(bytes, measured.bytes);
+    }
+    coarse->memory = pl_take<char>(layout, (int64_t)bytes);
+}
+
+/* Groups narrower than a track save few iterations, and the matrix costs the square of the number
+ * of groups that see a point. */
+void pl_coarse_choose_groups(pl_coarse *coarse, const pl_scene_index &index)
+{
+    int groups = GROUP_COUNTS[0];
+    for (int more : GROUP_COUNTS)
+        if (group_size_for(index, more) >= index.typical_span)
+            groups = more;
+    pl_layout layout = {coarse->memory, 0};
+    lay_out(coarse, index, group_size_for(index, groups), &layout);
 }
 
 static __device__ void find_centre(const pl_frame &frame, double centre[3])

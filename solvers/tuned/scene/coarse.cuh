@@ -14,6 +14,7 @@
 enum { PL_MODE_TURN = 0, PL_MODE_SHIFT = 3, PL_MODE_GROW = 6, PL_MODE_ZOOM = 7, PL_MODES = 8 };
 
 struct pl_coarse {
+    char *memory;
     pl_overlap overlap;
     int size;        /* of Z'SZ */
     double *origins; /* the point about which each group turns and grows */
@@ -24,7 +25,9 @@ struct pl_coarse {
     double *restricted; /* Z' r */
 };
 
-void pl_coarse_lay_out(pl_coarse *coarse, const pl_scene_index &index, pl_layout *layout);
+/* Room is taken before the index is built, and shared out afterwards. */
+void pl_coarse_reserve(pl_coarse *coarse, const pl_scene_index &index, pl_layout *layout);
+void pl_coarse_choose_groups(pl_coarse *coarse, const pl_scene_index &index);
 
 /* Follows each elimination. The overlap must have been marked. */
 pl_status pl_coarse_prepare(pl_context *context, const pl_coarse &coarse,

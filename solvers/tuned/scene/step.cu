@@ -18,7 +18,7 @@ static void lay_out(void *self, pl_layout *layout)
         return;
     const char *method = pl_setting(tuned->step.context, "schur", "auto");
     if (index.cameras > MOST_DIRECT_CAMERAS || strcmp(method, "pcg") == 0)
-        return pl_coarse_lay_out(&tuned->coarse, index, layout);
+        return pl_coarse_reserve(&tuned->coarse, index, layout);
     pl_schur_complement_lay_out(&tuned->complement, index, layout);
     pl_factor_lay_out(&tuned->factor, (int)tuned->complement.size, 1, layout);
 }
@@ -88,7 +88,9 @@ pl_status pl_tuned_step_solve(pl_tuned_step *tuned, const pl_pcg_options *option
     if (is_free && tuned->complement.size > 0)
         return solve_directly(tuned);
     pl_pcg_options chosen = *options;
-    if (is_free && !brief && tuned->coarse.size > 0) {
+    if (is_free && !brief && tuned->coarse.memory) {
+        if (!tuned->marked)
+            pl_coarse_choose_groups(&tuned->coarse, step.system.index);
         PL_GPU_TRY(mark_once(tuned, tuned->coarse.overlap));
         PL_GPU_TRY(pl_coarse_prepare(step.context, tuned->coarse, step.system));
         step.pcg.preconditioner = {correct, tuned};
