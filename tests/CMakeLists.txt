@@ -20,6 +20,16 @@ foreach(folder common problems reference solvers results plots harness)
   endforeach()
 endforeach()
 
+# Linked in under NVML's own name, so that it is what the monitor's dlopen finds.
+add_library(mock_nvml SHARED harness/mock_nvml.c)
+set_target_properties(mock_nvml PROPERTIES OUTPUT_NAME nvidia-ml SOVERSION 1
+  LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/mock) # off every other program's path
+target_include_directories(mock_nvml PRIVATE ${PROJECT_SOURCE_DIR})
+target_compile_options(mock_nvml PRIVATE -Wno-missing-prototypes)
+target_link_libraries(harness_test_monitor PRIVATE mock_nvml)
+# The driver's folder is often on LD_LIBRARY_PATH, which only the older kind of run path overrides.
+target_link_options(harness_test_monitor PRIVATE LINKER:--disable-new-dtags)
+
 file(GLOB scripts CONFIGURE_DEPENDS cli/test_*.sh)
 foreach(script ${scripts})
   get_filename_component(name ${script} NAME_WE)
