@@ -1,7 +1,7 @@
 /* The reference's damped step against independent figures, and its measures against wrong steps. */
 #include "common/memory.h"
 #include "problems/generate.h"
-#include "reference/scene.h"
+#include "reference/factor.h"
 #include "reference/schur.h"
 
 #include <setjmp.h>
@@ -15,6 +15,15 @@ static void assert_close(double value, double expected, double tolerance)
 {
     if (!(fabs(value - expected) <= tolerance * fabs(expected)))
         fail_msg("%.12g is not within %g of %.12g", value, tolerance, expected);
+}
+
+static double cost_of(const pl_problem *scene)
+{
+    pl_problem *copy = pl_problem_copy(scene);
+    pl_problem_make_graph(copy);
+    double cost = pl_reference_graph_cost(&copy->graph, (pl_loss){0});
+    pl_problem_destroy(copy);
+    return cost;
 }
 
 static pl_problem *generate(const char *text)
@@ -61,13 +70,13 @@ static void reproduces_the_real_scenes(void **state)
         pl_error error;
         pl_problem *problem = pl_problem_read(path, &error);
         assert_non_null(problem);
-        assert_close(pl_reference_scene_cost(&problem->scene), scenes[i].initial_cost, 2e-7);
+        assert_close(cost_of(problem), scenes[i].initial_cost, 2e-7);
 
         pl_schur_answer answer = solved(&problem->scene, USUAL);
         assert_non_null(answer.step);
         for (int64_t k = 0; k < answer.system->whole_size; k++)
             *parameter(&problem->scene, k) += answer.step[k];
-        assert_close(pl_reference_scene_cost(&problem->scene), scenes[i].cost_after_step, 1e-6);
+        assert_close(cost_of(problem), scenes[i].cost_after_step, 1e-6);
 
         double *step = PL_NEW(double, answer.system->whole_size);
         pl_pcg_options options = {1e-8, 1000, 1e8, PL_PRECONDITION_BLOCK_JACOBI};
@@ -89,7 +98,7 @@ static void generates_the_benchmark_street(void **state)
     (void)state;
     pl_problem *problem = generate("street,cameras=1723,points=156502");
     assert_int_equal(problem->scene.observation_count, 787750);
-    assert_close(pl_reference_scene_cost(&problem->scene), 1.1960752e7, 2e-7);
+    assert_close(cost_of(problem), 1.1960752e7, 2e-7);
     pl_problem_destroy(problem);
 }
 
@@ -98,8 +107,7 @@ static void rearranging_keeps_the_cost(void **state)
     (void)state;
     pl_problem *plain = generate("plaza");
     pl_problem *turned = generate("plaza,rotations=general,order=shuffled");
-    assert_close(pl_reference_scene_cost(&turned->scene), pl_reference_scene_cost(&plain->scene),
-                 1e-12);
+    assert_close(cost_of(turned), cost_of(plain), 1e-12);
     pl_problem_destroy(plain);
     pl_problem_destroy(turned);
 }
@@ -114,9 +122,9 @@ static void check_gradient(const char *spec)
     for (int64_t k = 0; k < answer.system->whole_size; k++) {
         double *value = parameter(scene, k), kept = *value;
         *value = kept + h;
-        double above = pl_reference_scene_cost(scene);
+        double above = cost_of(problem);
         *value = kept - h;
-        double slope = (above - pl_reference_scene_cost(scene)) / (2 * h);
+        double slope = (above - cost_of(problem)) / (2 * h);
         *value = kept;
         assert_true(fabs(slope + lambda * answer.step[k]) <= 1e-6 * fabs(slope) + 1e-4);
     }
