@@ -26,7 +26,7 @@ typedef enum pl_request_kind {
     PL_GAUGE,        /* -> the device's measured limits */
     PL_INSPECT,      /* spec -> the "operations" that suit it */
     PL_PREPARE,      /* task, operation, precision, spec, sharers -> nothing */
-    PL_CHECK,        /* task, solver -> "verdict" */
+    PL_CHECK,        /* task, solver, count (1 if it will be timed next) -> "verdict" */
     PL_LOAD,         /* task, solver -> "verdict", and "timing" if it can be timed */
     PL_SAMPLE,       /* task, solver, count -> "verdict", "timing" */
     PL_UNLOAD, /* task, solver, count (1 to measure power) -> "verdict" on the last run, "timing" */

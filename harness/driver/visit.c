@@ -65,7 +65,7 @@ static bool take_reply(const call *at, json_t *reply)
 static bool check(const call *at, pl_error *error)
 {
     json_t *reply;
-    if (!ask(at, PL_CHECK, 0, &reply, error))
+    if (!ask(at, PL_CHECK, 1, &reply, error))
         return false;
     pl_verdict *verdict = json_incref(json_object_get(reply, "verdict"));
     if (take_reply(at, reply))
@@ -236,6 +236,9 @@ static bool unload(const call *at, pl_error *error)
     json_t *reply = NULL;
     if (timed->open && !ask(at, PL_UNLOAD, with_energy, &reply, error))
         return false;
+    /* A slow reference has had no other check. */
+    if (reply)
+        json_object_update_missing(timed->checked, json_object_get(reply, "verdict"));
     bool passed = take_reply(at, reply);
     pl_measurement_end_visit(measurement, passed);
     timed->loaded = false;

@@ -19,6 +19,9 @@ static const double REFERENCE_TOLERANCE = 1e-6;
 /* Generated scenes converge in a few steps, and on large ones each further step takes seconds. */
 static const double LARGE_SCENE = 5e5, QUICK_TOLERANCE = 1e-4, MOST_TIMED_FACTORS = 2e6;
 
+/* From here on, a run of the reference may take a second. */
+static const double MANY_FACTORS = 5e3;
+
 /* The times to a cost rest on the solver's own figures, so those must be well inside the margin. */
 static const double REPORTED_MARGIN = 2e-4;
 
@@ -149,6 +152,7 @@ static void consult_reference(pl_task *task, optimize *data)
                    task->size > LARGE_SCENE;
     if (quickly)
         task->note = "a large generated scene, so the reference stops at a gain of 0.01% a step";
+    task->reference_is_slow = task->size > MANY_FACTORS;
     task->reference_too_slow = task->size > MOST_TIMED_FACTORS;
     pl_summary summary;
     int64_t max_steps = task->expected == PL_OK ? data->options.max_steps : 0;

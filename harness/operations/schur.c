@@ -78,6 +78,7 @@ static void consult_reference(pl_task *task, schur *data)
     if (task->expected != PL_OK)
         return;
     bool wants_step = task->spec.is_file || task->size <= MOST_GENERATED_VIEWS;
+    task->reference_is_slow = task->size > MOST_GENERATED_VIEWS;
     if (wants_step)
         pl_schur_answer_solve(&data->answer);
     else

@@ -111,17 +111,19 @@ static json_t *prepare(pl_worker *worker, const pl_request *request, const pl_sp
 }
 
 static void check(const pl_worker *worker, const pl_prepared *prepared, pl_seat *seat,
-                  pl_verdict *verdict)
+                  bool timed_next, pl_verdict *verdict)
 {
     const pl_task *task = &prepared->task;
     /* The reference is a yardstick, and slow: repeating its runs would test nobody's code. */
     bool is_reference = seat->solver == &pl_reference_solver;
     bool once = is_reference || worker->options->in_process;
+    bool judged_after_timing = timed_next && is_reference && task->reference_is_slow &&
+                               task->expected == PL_OK && !task->may_refuse;
     if (task->skip)
         pl_verdict_skip(verdict, "%s", task->skip);
     else if (task->reference_too_slow && is_reference)
         pl_verdict_skip(verdict, "too large for the reference");
-    else
+    else if (!judged_after_timing)
         pl_conform_over_lifetime(prepared, seat, once, verdict);
     json_object_set_new(verdict, "size", pl_json_number(task->size));
     if (task->condition > 0)
@@ -143,7 +145,7 @@ static json_t *run_case(pl_worker *worker, const pl_request *request, pl_error *
     pl_verdict *verdict = pl_verdict_create();
     json_t *timing = NULL;
     if (request->kind == PL_CHECK) {
-        check(worker, task->prepared, seat, verdict);
+        check(worker, task->prepared, seat, request->count, verdict);
     } else if (request->kind == PL_LOAD) {
         *trial = pl_sampler_load(task->prepared, seat, verdict, &timing);
     } else if (request->kind == PL_SAMPLE) {
