@@ -149,7 +149,7 @@ static json_t *describe(const pl_trial *trial, json_t *phases)
     if (task->operation->annotate)
         task->operation->annotate(&trial->run, details);
     return json_pack("{sosI}", "details", details, "resident_bytes",
-                     (json_int_t)(trial->arrays.held_bytes + trial->workspace.peak_bytes));
+                     (json_int_t)trial->arrays.held_bytes + trial->workspace.peak_bytes);
 }
 
 pl_trial *pl_sampler_load(const pl_prepared *prepared, pl_seat *seat, pl_verdict *verdict,

@@ -8,6 +8,12 @@ HERE=$(cd "$(dirname "$0")" && pwd)
 BUILD=$1 SOLVER=$2 DEVICE=cpu
 at_once=${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}
 shift 2
+if [[ -f $BUILD/CMakeCache.txt ]]; then # before any skip, so that a stale patch shows without a GPU
+    for patch in "$HERE/$SOLVER"/*.patch; do
+        GIT_DIR=/dev/null git -C "$HERE/../.." apply --check --unidiff-zero "$patch" ||
+            { echo "$patch no longer fits the code: make the same fault again" && exit 1; }
+    done
+fi
 if [[ $SOLVER != cpu ]]; then
     DEVICE=cuda at_once=1 # other processes on the GPU would hide a leak
     nvidia-smi -L 2>/dev/null | grep -q '^GPU ' || { echo "skipped: there is no GPU" && exit 77; }
