@@ -23,10 +23,15 @@ static int64_t length_of(const pl_trace *trace)
     return trace->calls < PL_MAX_TRACE ? trace->calls : PL_MAX_TRACE;
 }
 
+double pl_trace_last_cost(const pl_trace *trace)
+{
+    return trace->points[length_of(trace) - 1].cost;
+}
+
 bool pl_trace_note(void *user, const pl_summary *summary)
 {
     pl_trace *trace = user;
-    if (trace->calls > 0 && !(summary->cost <= trace->points[length_of(trace) - 1].cost))
+    if (trace->calls > 0 && !(summary->cost <= pl_trace_last_cost(trace)))
         trace->rose = true;
     trace->calls++;
     trace->points[length_of(trace) - 1] =

@@ -28,6 +28,9 @@ void pl_trace_start(pl_trace *trace);
 /* A progress function, whose user is a trace. It never asks to stop. */
 bool pl_trace_note(void *trace, const pl_summary *summary);
 
+/* Of a trace that is not empty. */
+double pl_trace_last_cost(const pl_trace *trace);
+
 /* Milliseconds until the cost was first at most this; NaN if it never was. */
 double pl_trace_time_to(const pl_trace *trace, double cost);
 

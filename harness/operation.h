@@ -64,6 +64,7 @@ typedef struct pl_run {
     pl_status status;           /* how the last run ended */
     pl_outcome outcome;         /* and what pl_wait said of it */
     double *result[PL_MAX_ARRAYS]; /* for judge: the written arrays, widened and unpadded */
+    double replayed_seconds; /* if solve only replayed the reference's run in prepare: its time */
 } pl_run;
 
 typedef enum pl_headline {

@@ -60,14 +60,13 @@ static void take_step(search *state, pl_summary *summary)
     if (gain > 0) {
         copy_values(&state->trial, state->graph);
         summary->cost = cost;
-        if (gain > 0.75 * predicted)
-            summary->lambda = fmax(MIN_LAMBDA, summary->lambda / 10);
-        if (gain < 0.25 * predicted)
-            summary->lambda *= 2;
+        double agreement = 2 * gain / predicted - 1; /* Nielsen's rule */
+        summary->lambda =
+            fmax(MIN_LAMBDA, summary->lambda * fmin(2, fmax(0.1, 1 - pow(agreement, 3))));
         state->rejections = 0;
     } else {
         summary->rejected_steps++;
-        summary->lambda = ldexp(summary->lambda, 1 + ++state->rejections);
+        summary->lambda = ldexp(summary->lambda, ++state->rejections);
     }
 }
 

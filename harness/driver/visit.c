@@ -199,8 +199,10 @@ bool pl_visit_sample(const pl_visit_terms *terms, pl_timed_group *visited, int s
         if (!ask(&at, PL_SAMPLE, timed->batch, &reply, error))
             return false;
         int64_t discarded = timed->measurement.discarded;
+        /* A run that was only replayed counts at its own length, so that it gives one sample. */
+        const json_t *runs = json_object_get(json_object_get(reply, "timing"), "headline");
+        double seconds = fmax(pl_now() - start, 1e-3 * json_number_value(json_array_get(runs, 0)));
         take_reply(&at, reply);
-        double seconds = pl_now() - start;
         if (timed->measurement.discarded > discarded)
             timed->slowed_seconds += seconds;
         timed->seconds += seconds;

@@ -1,12 +1,15 @@
 /* optimize: Levenberg-Marquardt to convergence, from arrays in host memory. */
 #include "harness/operation.h"
 
+#include "common/clock.h"
 #include "common/json.h"
 #include "common/memory.h"
 #include "harness/descent.h"
+#include "reference/convert.h"
 #include "reference/factor.h"
 #include "reference/numbers.h"
 #include "reference/optimize.h"
+#include "reference/reference.h"
 
 #include <stdlib.h>
 
@@ -16,16 +19,23 @@ enum { FIRST = PL_GROUPS, SECOND, LENS_INDEX, LENS_KIND, MEASUREMENTS, INFORMATI
 /* The reference goes on until steps gain far less than the margin on the cost. */
 static const double REFERENCE_TOLERANCE = 1e-6;
 
-/* Generated scenes converge in a few steps, and on large ones each further step takes seconds. */
-static const double LARGE_SCENE = 5e5, QUICK_TOLERANCE = 1e-4, MOST_TIMED_FACTORS = 2e6;
+/* Past this size the reference is not timed. A generated scene converges in a few steps, so there
+ * it also stops at a looser gain, as each further step takes seconds. */
+static const double MOST_TIMED_FACTORS = 2e6, QUICK_TOLERANCE = 1e-4;
 
-/* From here on, a run of the reference may take a second. */
-static const double MANY_FACTORS = 5e3;
+/* Seconds past which the run that found the optimum also serves as the reference's timed one. */
+static const double SLOW_REFERENCE = 0.4;
 
 /* The times to a cost rest on the solver's own figures, so those must be well inside the margin. */
 static const double REPORTED_MARGIN = 2e-4;
 
 static const char *const group_names[PL_GROUPS] = {"poses", "points", "lenses"};
+
+typedef struct attempt {
+    pl_trace trace;
+    pl_summary summary;
+    int64_t stop_after;
+} attempt;
 
 typedef struct optimize {
     pl_optimize_options options;
@@ -33,13 +43,12 @@ typedef struct optimize {
     bool has_one_minimum;
     double initial_cost, best_cost;
     double rounding; /* what the precision alone may add to a cost */
-} optimize;
 
-typedef struct attempt {
-    pl_trace trace;
-    pl_summary summary;
-    int64_t stop_after;
-} attempt;
+    /* The reference's own run. The optimum's values are kept only if it is to be replayed. */
+    attempt reference;
+    pl_graph optimum;
+    double reference_seconds;
+} optimize;
 
 static bool offered_by(const pl_solver *solver)
 {
@@ -122,23 +131,30 @@ static void declare_graph(pl_task *task, const pl_graph *graph)
     task->size = (double)factors;
 }
 
-/* Stops once a step that was accepted has gained little. `user` is the cost before it. */
-static bool still_gains(void *user, const pl_summary *summary)
+/* Notes a step, and stops once one that was accepted has gained little. */
+static bool note_while_gaining(void *user, const pl_summary *summary)
 {
-    double *before = user, gain = *before - summary->cost;
-    *before = summary->cost;
+    pl_trace *trace = user;
+    double gain = trace->calls > 0 ? pl_trace_last_cost(trace) - summary->cost : INFINITY;
+    pl_trace_note(trace, summary);
     return !(gain > 0 && gain <= QUICK_TOLERANCE * summary->cost);
 }
 
-static pl_status minimize_from(const pl_graph *start, pl_loss loss, int64_t max_steps, bool quickly,
-                               pl_summary *summary)
+static pl_status find_optimum(const pl_task *task, optimize *data, bool quickly)
 {
-    pl_graph graph = pl_graph_fork(start);
-    double before = INFINITY;
-    pl_optimize_options options = {loss, REFERENCE_TOLERANCE, max_steps,
-                                   quickly ? still_gains : NULL, &before};
-    pl_status status = pl_reference_minimize(&graph, &options, summary);
-    pl_graph_free_values(&graph);
+    pl_trace *trace = &data->reference.trace;
+    pl_optimize_options options = {data->options.loss, REFERENCE_TOLERANCE,
+                                   task->expected == PL_OK ? data->options.max_steps : 0,
+                                   quickly ? note_while_gaining : pl_trace_note, trace};
+    data->optimum = pl_graph_fork(&task->problem->graph);
+    pl_trace_start(trace);
+    pl_status status = pl_reference_minimize(&data->optimum, &options, &data->reference.summary);
+    double seconds = pl_now() - trace->start;
+    if (status == PL_OK && task->expected == PL_OK && seconds > SLOW_REFERENCE &&
+        options.tolerance == data->options.tolerance && !task->reference_too_slow)
+        data->reference_seconds = seconds;
+    else
+        pl_graph_free_values(&data->optimum);
     return status == PL_STOPPED ? PL_OK : status;
 }
 
@@ -148,16 +164,13 @@ static void consult_reference(pl_task *task, optimize *data)
         task->expected = PL_NOT_CONVERGED;
     if (data->stop_after >= 0 && data->stop_after <= data->options.max_steps)
         task->expected = PL_STOPPED;
-    bool quickly = !task->spec.is_file && task->problem->graph.model == PL_BAL_SCENE &&
-                   task->size > LARGE_SCENE;
+    task->reference_too_slow = task->size > MOST_TIMED_FACTORS;
+    bool quickly = task->reference_too_slow && !task->spec.is_file &&
+                   task->problem->graph.model == PL_BAL_SCENE;
     if (quickly)
         task->note = "a large generated scene, so the reference stops at a gain of 0.01% a step";
-    task->reference_is_slow = task->size > MANY_FACTORS;
-    task->reference_too_slow = task->size > MOST_TIMED_FACTORS;
-    pl_summary summary;
-    int64_t max_steps = task->expected == PL_OK ? data->options.max_steps : 0;
-    pl_status status =
-        minimize_from(&task->problem->graph, data->options.loss, max_steps, quickly, &summary);
+    pl_status status = find_optimum(task, data, quickly);
+    pl_summary summary = data->reference.summary;
     data->initial_cost = summary.initial_cost;
     data->best_cost = summary.cost;
     data->rounding =
@@ -189,6 +202,8 @@ static bool prepare(pl_task *task, pl_error *error)
 
 static void release(pl_task *task)
 {
+    if (task->data)
+        pl_graph_free_values(&((optimize *)task->data)->optimum);
     free(task->data);
 }
 
@@ -212,9 +227,24 @@ static bool note_progress(void *user, const pl_summary *summary)
     return summary->steps != state->stop_after;
 }
 
+static pl_status replay_reference(pl_run *run)
+{
+    const optimize *data = run->task->data;
+    for (pl_group_id g = 0; g < PL_GROUPS; g++) {
+        pl_dense result = {pl_group_numbers(&data->optimum, g), 1, data->optimum.group[g].values};
+        if (result.rows > 0)
+            pl_narrow(run->task->precision, &result, run->array[g], result.rows);
+    }
+    *(attempt *)run->state = data->reference;
+    run->replayed_seconds = data->reference_seconds;
+    return PL_OK;
+}
+
 static pl_status solve(pl_run *run)
 {
     const optimize *data = run->task->data;
+    if (run->context->solver == &pl_reference_solver && data->reference_seconds > 0)
+        return replay_reference(run);
     attempt *state = run->state;
     pl_nonlinear problem = pl_graph_view(&run->task->problem->graph);
     problem.precision = run->task->precision;
@@ -302,7 +332,11 @@ static void judge_cost(const pl_run *run, const pl_graph *result, double cost, p
         return;
     }
     pl_summary restarted;
-    minimize_from(result, data->options.loss, data->options.max_steps, false, &restarted);
+    pl_graph again = pl_graph_fork(result);
+    pl_optimize_options options = {data->options.loss, REFERENCE_TOLERANCE, data->options.max_steps,
+                                   NULL, NULL};
+    pl_reference_minimize(&again, &options, &restarted);
+    pl_graph_free_values(&again);
     pl_verdict_measure(verdict, "cost", cost, data->initial_cost, NULL);
     measure_excess(verdict, "local_excess_cost", cost, restarted.cost,
                    (1 + PL_COST_MARGIN) * restarted.cost + data->rounding);

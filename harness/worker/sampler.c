@@ -74,6 +74,8 @@ static double sample(void *user)
     double start = pl_now();
     run_headline(trial);
     json_t *wall = lap(device, &start);
+    if (trial->run.replayed_seconds > 0)
+        json_real_set(wall, 1e3 * trial->run.replayed_seconds);
     json_array_append_new(taken->wall, wall);
     if (!pl_judge_status(trial, taken->verdict))
         return -1;
