@@ -12,7 +12,7 @@ set yrange [0.7:64]
 set ytics ("1×" 1, "2×" 2, "4×" 4, "8×" 8, "16×" 16, "32×" 32, "64×" 64)
 set grid lc rgb "#dddddd"
 set arrow from graph 0, first 1 to graph 1, first 1 nohead dt 2
-set key top left vertical reverse Left samplen 1
+set key top left vertical reverse Left samplen 1 box lc rgb "#999999"
 set lmargin 5
 set rmargin 2.5
 set style line 1 pt 7 ps 0.6 lc rgb "#0072b2"
