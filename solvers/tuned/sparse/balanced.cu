@@ -132,12 +132,15 @@ static __device__ bool hand_in(const pl_balanced &plan, int owner, int first, in
     last = __shfl_sync(PL_ALL_LANES, last, owner);
     if (lane == owner) {
         parts[2 * blockIdx.x + ((int)blockIdx.x == first)] = sum;
-        __threadfence();
-        arrived = (int)atomicInc((unsigned *)plan.arrivals + first, last - first);
+        /* Counts round to zero. It orders memory at less cost than a full fence on either side. */
+        asm volatile("atom.acq_rel.gpu.global.inc.u32 %0, [%1], %2;"
+                     : "=r"(arrived)
+                     : "l"(plan.arrivals + first), "r"(last - first)
+                     : "memory");
     }
     if (__shfl_sync(PL_ALL_LANES, arrived, owner) != last - first)
         return false;
-    __threadfence();
+    __syncwarp(); /* passes what the owner has acquired on to the other lanes */
     real whole = 0;
 #pragma unroll 8
     for (int share = first + lane; share <= last; share += PL_WARP)
@@ -154,6 +157,10 @@ static __global__ void __launch_bounds__(THREADS)
     multiply_shares(pl_balanced plan, const real *x, real *y, bool accumulate)
 {
     __shared__ real products[THREADS * PER_THREAD];
+    if (threadIdx.x == 0) { /* so that handing in does not wait for memory */
+        pl_prefetch(plan.arrivals + blockIdx.x);
+        pl_prefetch((real *)plan.parts + 2 * blockIdx.x);
+    }
     pl_share_start from = plan.starts[blockIdx.x], to = plan.starts[blockIdx.x + 1];
     int32_t last_row = min(to.row, (int32_t)plan.a.pattern.block_rows - 1);
     int rows = last_row - from.row + 1, count = to.entry - from.entry;

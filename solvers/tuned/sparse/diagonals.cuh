@@ -38,16 +38,6 @@ struct pl_diagonals {
     void *memory;    /* free it by pl_release, also after a failure */
 };
 
-__device__ __forceinline__ bool pl_is_stored(double value)
-{
-    return __double2hiint(value) != -1;
-}
-
-__device__ __forceinline__ bool pl_is_stored(float value)
-{
-    return __float_as_int(value) != -1;
-}
-
 /* x at a row's place on diagonal k, or any entry of x if that is outside the matrix. */
 template <typename real>
 __device__ __forceinline__ real pl_diagonal_factor(const pl_diagonals &d, int32_t row, int k,

@@ -171,7 +171,7 @@ pl_status pl_diagonals_create_normal(pl_context *context, const pl_operand &a,
     return make_room(context, a.pattern.precision, d);
 }
 
-/* A thread owns a row. A NaN is stored in one form, which is not that of a missing entry. */
+/* A thread owns a row. */
 template <typename real>
 static __global__ void spread_values(pl_operand a, const __grid_constant__ pl_diagonals d,
                                      const real *__restrict__ values)
@@ -184,8 +184,7 @@ static __global__ void spread_values(pl_operand a, const __grid_constant__ pl_di
     for (int64_t k = 0; k < row.length; k++) {
         pl_operand_entry entry = pl_entry_of(a, row, k);
         real value = values[entry.source];
-        to[pl_lower_bound(d.offset, d.count, entry.column - i) * PL_TILE_ROWS] =
-            isnan(value) ? (real)NAN : value;
+        to[pl_lower_bound(d.offset, d.count, entry.column - i) * PL_TILE_ROWS] = pl_storable(value);
     }
 }
 

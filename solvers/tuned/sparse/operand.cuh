@@ -57,4 +57,31 @@ __device__ __forceinline__ pl_operand_entry pl_entry_of(const pl_operand &a,
                      : (block * height + row.line) * width + j};
 }
 
+/* A form with places for missing entries sets all their bits, so that an infinity in x spreads only
+ * through the stored ones. */
+template <typename real>
+__device__ __forceinline__ real pl_missing()
+{
+    if constexpr (sizeof(real) == sizeof(double))
+        return __longlong_as_double(-1);
+    else
+        return __int_as_float(-1);
+}
+
+template <typename real>
+__device__ __forceinline__ real pl_storable(real value)
+{
+    return isnan(value) ? (real)NAN : value;
+}
+
+__device__ __forceinline__ bool pl_is_stored(double value)
+{
+    return __double2hiint(value) != -1;
+}
+
+__device__ __forceinline__ bool pl_is_stored(float value)
+{
+    return __float_as_int(value) != -1;
+}
+
 #endif
