@@ -12,6 +12,7 @@
 #include "solvers/tuned/sparse/operand.cuh"
 
 constexpr int PL_MAX_DIAGONALS = 32;
+constexpr int PL_FEW_DIAGONALS = 8; /* their x is loaded ahead into registers, not shared memory */
 constexpr int PL_TILE_ROWS = 256;
 
 struct pl_band {
@@ -23,7 +24,7 @@ struct pl_diagonals {
     int32_t rows, cols;
     int count, band_count;
     int32_t offset[PL_MAX_DIAGONALS]; /* column less row, rising */
-    int shift[PL_MAX_DIAGONALS];      /* from the band's first, modulo the tile */
+    int shift[PL_MAX_DIAGONALS]; /* its band's first sum, plus its distance from the band's first */
     /* Neighbours that add to the same two tiles of running sums do so together. The last of them
      * has the first tile here, and the others -1. */
     int sums[PL_MAX_DIAGONALS];

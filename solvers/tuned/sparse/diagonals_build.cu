@@ -91,7 +91,7 @@ static int form_bands(pl_diagonals &d, int64_t max_reach)
         if (k > 0 && d.sums[k - 1] == own_sums)
             d.sums[k - 1] = -1;
         d.sums[k] = own_sums;
-        d.shift[k] = past_first % PL_TILE_ROWS;
+        d.shift[k] = band.first_sums * PL_TILE_ROWS + past_first;
         d.reach = std::max(d.reach, past_first);
         band.end_sums = sums = own_sums + 2;
     }
@@ -160,7 +160,8 @@ pl_status pl_diagonals_create_normal(pl_context *context, const pl_operand &a,
         form_bands(d, std::clamp<int64_t>(usual_stretch / ROWS_PER_REACH, PL_TILE_ROWS, MAX_REACH));
     size_t size = pl_real_size(a.pattern.precision);
     d.tiles = (int32_t)pl_ceil_div(d.rows + d.reach, PL_TILE_ROWS);
-    d.shared_bytes = (size_t)(d.count + sums) * PL_TILE_ROWS * size;
+    int window = d.count > PL_FEW_DIAGONALS ? sums : 0;
+    d.shared_bytes = (size_t)(d.count + sums + window) * PL_TILE_ROWS * size;
     PL_GPU_TRY(pl_diagonals_occupancy(context, a.pattern.precision, d, &resident));
     if (resident > 0)
         d.tiles_per_block = (int32_t)pl_ceil_div(d.tiles, processors * resident);

@@ -1,8 +1,10 @@
 /* A' A x in one read of a matrix that is stored by diagonals. */
 #include "solvers/tuned/sparse/diagonals.cuh"
 
+#include <cuda_pipeline.h>
+
 constexpr int TILE = PL_TILE_ROWS;
-constexpr int FEW = 8; /* diagonals that leave the registers to load x ahead too */
+constexpr int FEW = PL_FEW_DIAGONALS;
 
 /* The blocks that fill a processor. It takes them all to keep a narrow band's loads in flight. */
 #if __CUDA_ARCH__ == 800 || __CUDA_ARCH__ == 900 || __CUDA_ARCH__ == 1000
@@ -41,12 +43,13 @@ struct loaded_row {
     }
 
     /* The row's entry of A x. */
-    __device__ __forceinline__ real times(const pl_diagonals &d, int32_t row, const real *x) const
+    __device__ __forceinline__ real times(const pl_diagonals &d, const real *window) const
     {
+        unsigned place = own_place();
         real sum = 0;
 #pragma unroll
         for (int k = 0; k < most; k++) {
-            real own = most <= FEW ? factor[most <= FEW ? k : 0] : pl_diagonal_factor(d, row, k, x);
+            real own = most <= FEW ? factor[most <= FEW ? k : 0] : window[place + d.shift[k]];
             sum = k < d.count && pl_is_stored(value[k]) ? fma(value[k], own, sum) : sum;
         }
         return sum;
@@ -65,6 +68,23 @@ struct loaded_row {
     }
 };
 
+/* Starts to copy the entries of x that a tile needs, laid out like the running sums. Loading them
+ * when they are needed would wait behind the other blocks' values, several times over. */
+template <typename real>
+static __device__ __forceinline__ void fetch_window(const pl_diagonals &d, int32_t tile,
+                                                    const real *x, real *window)
+{
+#pragma unroll 1
+    for (int g = 0; g < d.band_count; g++) {
+        uint32_t column = tile * TILE + threadIdx.x + d.bands[g].offset;
+#pragma unroll 1
+        for (int i = d.bands[g].first_sums; i < d.bands[g].end_sums; i++, column += TILE)
+            __pipeline_memcpy_async(window + i * TILE + threadIdx.x,
+                                    x + min(column, (uint32_t)d.cols - 1), sizeof(real));
+    }
+    __pipeline_commit();
+}
+
 /* A term that the shift has wrapped round belongs to the next tile of sums. */
 template <int most, typename real>
 static __device__ __forceinline__ void add_terms(const pl_diagonals &d, const real *terms,
@@ -77,7 +97,7 @@ static __device__ __forceinline__ void add_terms(const pl_diagonals &d, const re
         if (k >= d.count)
             break;
         real term = terms[place + k * TILE];
-        if (place >= d.shift[k])
+        if (place >= (d.shift[k] & (TILE - 1)))
             own += term;
         else
             next += term;
@@ -111,25 +131,32 @@ static __global__ void __launch_bounds__(TILE, most <= 3 ? FULL_OCCUPANCY : 2)
 {
     extern __shared__ double shared[];
     real *terms = (real *)shared, *sums = terms + d.count * TILE + threadIdx.x;
+    int sum_tiles = d.bands[d.band_count - 1].end_sums;
+    real *window = terms + (d.count + sum_tiles) * TILE;
     int32_t first = blockIdx.x * d.tiles_per_block, end = min(first + d.tiles_per_block, d.tiles);
     int32_t first_needed = max(first * TILE - d.reach, 0), tile = first_needed / TILE;
     loaded_row<real, most> loaded;
     loaded.load(d, tile, tile * TILE + (int)threadIdx.x >= first_needed, x);
-    for (int i = 0; i < d.bands[d.band_count - 1].end_sums; i++)
+    if (most > FEW)
+        fetch_window(d, tile, x, window);
+    for (int i = 0; i < sum_tiles; i++)
         sums[i * TILE] = 0;
 
     for (; tile < end; tile++) {
         int32_t row = tile * TILE + threadIdx.x, column = row + d.offset[0];
         bool writes_y = !d.band_sums && tile >= first && (uint32_t)column < (uint32_t)d.cols;
         real before = writes_y && accumulate ? y[column] : 0;
-        real inner = loaded.times(d, row, x);
+        if (most > FEW)
+            __pipeline_wait_prior(0);
         __syncthreads();
-        loaded.store_terms(d, inner, terms);
+        loaded.store_terms(d, loaded.times(d, window), terms);
         if (tile + 1 < end)
             loaded.load(d, tile + 1, true, x);
         if (writes_y && accumulate && threadIdx.x % PL_LINE<real> == 0)
             pl_prefetch(y + min(column + TILE, d.cols - 1));
         __syncthreads();
+        if (most > FEW && tile + 1 < end)
+            fetch_window(d, tile + 1, x, window);
 
         add_terms<most>(d, terms, terms + d.count * TILE);
 #pragma unroll 1

@@ -32,7 +32,9 @@ static __global__ void multiply_rows(pl_operand a, int lane_bits, const real *__
             sum = k + b * lanes < row.length ? next : sum;
         }
     }
-    for (int distance = lanes / 2; distance > 0; distance /= 2)
+    if (lanes == PL_BLOCK)
+        sum = pl_block_sum(sum);
+    for (int distance = lanes % PL_BLOCK / 2; distance > 0; distance /= 2)
         sum += __shfl_xor_sync(PL_ALL_LANES, sum, distance);
     if (exists && lane == 0)
         y[i] = before + sum;

@@ -7,7 +7,7 @@
 
 constexpr int PL_PLAIN_BATCH = 4; /* entries that a lane loads at once */
 
-/* 2^lane_bits lanes, up to a warp, share each row. */
+/* 2^lane_bits lanes share each row: up to a warp, or else a block of PL_BLOCK. */
 pl_status pl_plain_multiply(pl_context *context, const pl_operand &a, int lane_bits,
                             const void *values, const void *x, void *y, pl_update update);
 

@@ -9,7 +9,8 @@
 #include <initializer_list>
 #include <stdlib.h>
 
-constexpr int WARP_BITS = 5;
+constexpr int WARP_BITS = 5, BLOCK_BITS = 8;
+static_assert(1 << BLOCK_BITS == PL_BLOCK);
 constexpr int PLAIN_THREADS = 1024; /* for each processor: all are in flight at once */
 
 /* A lane walks its piece of a slice alone. That pays if it is short, or if there are enough. */
@@ -45,8 +46,8 @@ static bool is_small(const product *plan)
     return pl_entry_count(plan->a.pattern) < processors * MANY_ENTRIES;
 }
 
-/* Diagonals if there are few; else plain if one batch for each row loads the whole matrix; else
- * slices if they halve the indices; else equal shares. */
+/* Diagonals if there are few; else plain if the matrix is small and its rows suit a group of lanes
+ * or a block; else slices if they halve the indices; else equal shares. */
 static pl_status choose_form(product *plan)
 {
     pl_context *context = plan->context;
@@ -61,6 +62,12 @@ static pl_status choose_form(product *plan)
     int bits = lane_bits_for(longest);
     if (longest <= PL_PLAIN_BATCH << bits && a.rows() << bits <= processors * PLAIN_THREADS) {
         plan->lane_bits = bits;
+        return PL_OK;
+    }
+    bool rows_fill_blocks =
+        entries / a.rows() > 3 * PL_BLOCK / 2 && longest <= 4 * PL_PLAIN_BATCH * PL_BLOCK;
+    if (rows_fill_blocks && is_small(plan)) {
+        plan->lane_bits = BLOCK_BITS;
         return PL_OK;
     }
 
