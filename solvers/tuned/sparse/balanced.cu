@@ -1,10 +1,21 @@
 /* The CSR product in equal shares. */
 #include "solvers/tuned/sparse/balanced.cuh"
 
-constexpr int THREADS = 256, PER_THREAD = 4;
-constexpr int SHORT_ROW = 64; /* the most by which a share grows when it begins at a row's start */
-constexpr int SHARE = THREADS * PER_THREAD - SHORT_ROW;
+/* Large shares cut fewer long rows, and small ones spread a small matrix over more processors. */
+constexpr int SMALL_BLOCK = 256, LARGE_BLOCK = 512, PER_THREAD = 4;
+constexpr int MANY_ENTRIES = 1 << 16; /* for each processor */
 constexpr int LANE_TERMS = 16; /* a row with more for each of its lanes gets the whole warp */
+
+/* The most by which a share grows when it begins at a row's start. */
+static constexpr __host__ __device__ int short_row(int threads)
+{
+    return threads == LARGE_BLOCK ? 256 : 64;
+}
+
+static constexpr __host__ __device__ int share_size(int threads)
+{
+    return threads * PER_THREAD - short_row(threads);
+}
 
 /* On the path, row r starts at r + row_start[r]. */
 static __global__ void find_starts(pl_balanced plan)
@@ -13,7 +24,7 @@ static __global__ void find_starts(pl_balanced plan)
     if (share > plan.count)
         return;
     const int32_t *start = plan.a.pattern.row_start;
-    int64_t place = share * SHARE, row = 0;
+    int64_t place = share * share_size(plan.threads), row = 0;
     for (int64_t last = plan.a.rows(); row < last;) {
         int64_t middle = (row + last + 1) / 2;
         if (middle + start[middle] <= place)
@@ -21,7 +32,7 @@ static __global__ void find_starts(pl_balanced plan)
         else
             last = middle - 1;
     }
-    bool inside = row < plan.a.rows() && start[row + 1] - start[row] > SHORT_ROW;
+    bool inside = row < plan.a.rows() && start[row + 1] - start[row] > short_row(plan.threads);
     plan.starts[share] = {(int32_t)row, inside ? (int32_t)(place - row) : start[row]};
     plan.arrivals[share] = 0;
 }
@@ -41,7 +52,10 @@ pl_status pl_balanced_create(pl_context *context, const pl_operand &a, pl_balanc
 {
     *balanced = {};
     balanced->a = a;
-    balanced->count = (int32_t)pl_ceil_div(a.rows() + a.pattern.blocks, SHARE);
+    bool large = a.pattern.blocks >= (int64_t)pl_gpu_of(context)->processors * MANY_ENTRIES;
+    balanced->threads = large ? LARGE_BLOCK : SMALL_BLOCK;
+    balanced->count =
+        (int32_t)pl_ceil_div(a.rows() + a.pattern.blocks, share_size(balanced->threads));
     PL_GPU_TRY(pl_workspace_create(context, lay_out, balanced, &balanced->memory));
     return pl_launch_each(context, find_starts, balanced->count + 1, *balanced);
 }
@@ -72,7 +86,7 @@ load_row(const pl_balanced &plan, int64_t row, int32_t last, const real *y, bool
     return {(int32_t)row, __ldg(start), __ldg(start + 1), reads_y ? y[row] : 0};
 }
 
-template <typename real>
+template <int THREADS, typename real>
 static __device__ __forceinline__ void form_products(const pl_balanced &plan, int32_t first,
                                                      int count, const real *x, real *products)
 {
@@ -152,10 +166,11 @@ static __device__ bool hand_in(const pl_balanced &plan, int owner, int first, in
 
 /* A thread block owns a share. Threads first take entries in turn; then each row gets a group of
  * as many lanes as there are to spare. */
-template <typename real>
+template <typename real, int THREADS>
 static __global__ void __launch_bounds__(THREADS)
     multiply_shares(pl_balanced plan, const real *x, real *y, bool accumulate)
 {
+    constexpr int SHARE = share_size(THREADS);
     __shared__ real products[THREADS * PER_THREAD];
     if (threadIdx.x == 0) { /* so that handing in does not wait for memory */
         pl_prefetch(plan.arrivals + blockIdx.x);
@@ -169,7 +184,7 @@ static __global__ void __launch_bounds__(THREADS)
     bool leads = threadIdx.x % lanes == 0;
 
     owned_row<real> own = load_row(plan, own_first, last_row, y, leads && accumulate);
-    form_products(plan, from.entry, count, x, products);
+    form_products<THREADS>(plan, from.entry, count, x, products);
     __syncthreads();
 
     for (int done = THREADS;; done += THREADS) {
@@ -197,7 +212,10 @@ pl_status pl_balanced_multiply(pl_context *context, const pl_balanced &balanced,
                                void *y, pl_update update)
 {
     return pl_with_real(balanced.a.pattern.precision, [&](auto zero) {
-        return pl_launch(context, multiply_shares<decltype(zero)>, {balanced.count, THREADS},
-                         balanced, x, y, update == PL_ACCUMULATE);
+        using real = decltype(zero);
+        auto kernel = balanced.threads == LARGE_BLOCK ? multiply_shares<real, LARGE_BLOCK>
+                                                      : multiply_shares<real, SMALL_BLOCK>;
+        return pl_launch(context, kernel, {balanced.count, balanced.threads}, balanced, x, y,
+                         update == PL_ACCUMULATE);
     });
 }

@@ -14,6 +14,7 @@ struct alignas(8) pl_share_start {
 
 struct pl_balanced {
     pl_operand a;
+    int threads;            /* of a block */
     int32_t count;          /* of shares */
     pl_share_start *starts; /* for each share, and one past the last */
     void *parts;            /* for each share, of the row that it continues and of one it begins */
