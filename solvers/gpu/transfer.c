@@ -5,9 +5,12 @@
 #include <omp.h>
 #include <sched.h>
 #include <stdatomic.h>
+#include <stdlib.h>
 
-/* Pinning the buffer and starting the crew take as long as the driver needs for 25 MB. */
-enum { HALF_BYTES = 1 << 20, FEWEST_STAGED_BYTES = 32 << 20, MOST_THREADS = 8, CACHE_LINE = 64 };
+/* Pinning a megabyte takes as long as the driver needs to copy three, and starting a thread as long
+ * as it needs for one. */
+enum { HALF_BYTES = 512 << 10, FEWEST_STAGED_BYTES = 16 << 20, BYTES_FOR_A_THREAD = 5 << 20 };
+enum { MOST_THREADS = 8, CACHE_LINE = 64, PAGE = 4096 };
 
 /* Rounds are some microseconds apart, too close for OpenMP's barriers, which may sleep. */
 typedef struct crew {
@@ -93,20 +96,26 @@ static pl_status lead(pl_context *context, const pl_staging *staging, crew *team
     return PL_OK;
 }
 
-static pl_status pin(pl_context *context, pl_staging *staging)
+/* Registering our own memory is quicker than cudaHostAlloc, which pins 2 MB at the least. */
+static void try_to_pin(pl_staging *staging)
 {
-    for (int half = 0; half < 2; half++)
-        PL_CUDA_TRY(context,
-                    cudaEventCreateWithFlags(&staging->emptied[half], cudaEventDisableTiming));
-    PL_CUDA_TRY(context, cudaHostAlloc((void **)&staging->buffer, (size_t)2 * HALF_BYTES, 0));
-    return PL_OK;
+    size_t bytes = (size_t)2 * HALF_BYTES;
+    char *buffer = aligned_alloc(PAGE, bytes);
+    if (buffer && cudaHostRegister(buffer, bytes, cudaHostRegisterDefault) == cudaSuccess) {
+        staging->buffer = buffer;
+        return;
+    }
+    (void)cudaGetLastError(); /* the driver can still do the copies */
+    free(buffer);
 }
 
 static pl_status stage(pl_context *context, pl_staging *staging, int threads,
                        enum cudaMemcpyKind direction, const pl_copy *copies, int count)
 {
-    if (!staging->buffer)
-        PL_GPU_TRY(pin(context, staging));
+    for (int half = 0; half < 2; half++)
+        if (!staging->emptied[half])
+            PL_CUDA_TRY(context,
+                        cudaEventCreateWithFlags(&staging->emptied[half], cudaEventDisableTiming));
     crew team = {0};
     pl_status status = PL_OK;
 #pragma omp parallel num_threads(threads)
@@ -126,8 +135,11 @@ pl_status pl_transfer(pl_context *context, pl_staging *staging, enum cudaMemcpyK
     size_t bytes = 0;
     for (int i = 0; i < count; i++)
         bytes += copies[i].bytes;
-    int threads = (int)smaller(MOST_THREADS, omp_get_max_threads());
-    bool staged = threads > 1 && bytes >= (staging->buffer ? HALF_BYTES : FEWEST_STAGED_BYTES);
+    int threads =
+        (int)smaller(smaller(MOST_THREADS, omp_get_max_threads()), bytes / BYTES_FOR_A_THREAD);
+    if (threads > 1 && bytes >= FEWEST_STAGED_BYTES && !staging->buffer)
+        try_to_pin(staging);
+    bool staged = threads > 1 && staging->buffer;
     if (staged)
         PL_GPU_TRY(stage(context, staging, threads, direction, copies, count));
     for (int i = 0; i < count && !staged; i++)
@@ -143,5 +155,6 @@ void pl_staging_destroy(pl_staging *staging)
         if (staging->emptied[half])
             (void)cudaEventDestroy(staging->emptied[half]);
     if (staging->buffer)
-        (void)cudaFreeHost(staging->buffer);
+        (void)cudaHostUnregister(staging->buffer);
+    free(staging->buffer);
 }

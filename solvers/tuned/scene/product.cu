@@ -6,10 +6,7 @@
  * p = n - d / (n.d), and no rotation matrix is needed. */
 #include "solvers/tuned/scene/product.cuh"
 
-#include <cuda_pipeline_primitives.h>
-
 constexpr int CHUNK_BLOCK = 128;
-constexpr int BATCHES = 3; /* of a warp, in shared memory */
 
 /* A change of camera, or the gradient that is dual to one. */
 struct camera_change {
@@ -157,60 +154,26 @@ static __device__ __forceinline__ void add_pull(const pull &one, double sums[PL_
     }
 }
 
-/* Starts to copy one point for each lane. The cache takes a cycle for each line that an instruction
- * touches, so neighbouring lanes fetch the words of one point. */
-static __device__ __forceinline__ void fetch_points(const pl_point_state *points, int32_t own,
-                                                    pl_point_state batch[PL_WARP])
-{
-    constexpr int WORDS = sizeof(pl_point_state) / sizeof(double2);
-#pragma unroll
-    for (int i = 0; i < WORDS; i++) {
-        int word = i * PL_WARP + pl_lane();
-        const pl_point_state *point = points + __shfl_sync(PL_ALL_LANES, own, word / WORDS);
-        __pipeline_memcpy_async(reinterpret_cast<double2 *>(batch) + word,
-                                reinterpret_cast<const double2 *>(point) + word % WORDS,
-                                sizeof(double2));
-    }
-}
-
-/* A warp owns a chunk, and takes it a batch at a time while the next batches are on their way. */
+/* A warp owns a chunk. Each lane fetches its next point, and the index of the one after, while it
+ * works on this one. */
 static __global__ void __launch_bounds__(CHUNK_BLOCK)
     pull_cameras(pl_schur_system system, pl_schur_product product)
 {
-    __shared__ pl_point_state all_batches[CHUNK_BLOCK / PL_WARP][BATCHES][PL_WARP];
-    auto &batches = all_batches[threadIdx.x / PL_WARP];
     pl_chunk chunk = pl_own_chunk(system.index);
     if (chunk.camera < 0)
         return;
-    int count = (chunk.end - chunk.begin + PL_WARP - 1) / PL_WARP;
-    auto position = [&](int batch) { return chunk.begin + batch * PL_WARP + pl_lane(); };
-    auto seen = [&](int batch) {
-        return system.index.by_camera.other[min(position(batch), chunk.end - 1)];
-    };
-    int32_t next = seen(0);
-    auto fetch = [&](int batch) {
-        int32_t own = next;
-        next = seen(batch + 1);
-        if (batch < count)
-            fetch_points(system.points, own, batches[batch % BATCHES]);
-        __pipeline_commit();
-    };
-#pragma unroll
-    for (int batch = 0; batch < BATCHES - 1; batch++)
-        fetch(batch);
-
+    auto seen = [&](int32_t k) { return system.index.by_camera.other[min(k, chunk.end - 1)]; };
+    int32_t k = chunk.begin + pl_lane();
     moving_camera camera = product.cameras[chunk.camera];
+    pl_point_state next = system.points[seen(k)];
+    int32_t after_next = seen(k + PL_WARP);
     double sums[PL_CAMERA_SIZE] = {};
-    for (int batch = 0; batch < count; batch++) {
-        fetch(batch + BATCHES - 1);
-        __pipeline_wait_prior(BATCHES - 1);
-        __syncwarp();
-        pl_point_state point = batches[batch % BATCHES][pl_lane()];
-        __syncwarp();
-        if (position(batch) < chunk.end) {
-            double weight = pl_weight_at(system.camera_weights, position(batch));
-            add_pull(pull_of(camera, point.position, point.motion, weight), sums);
-        }
+    for (; k < chunk.end; k += PL_WARP) {
+        pl_point_state point = next;
+        next = system.points[after_next];
+        after_next = seen(k + 2 * PL_WARP);
+        double weight = pl_weight_at(system.camera_weights, k);
+        add_pull(pull_of(camera, point.position, point.motion, weight), sums);
     }
     pl_store_warp_sums(sums, product.chunk_forces + pl_warp_index() * PL_CAMERA_SIZE);
 }
