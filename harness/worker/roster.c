@@ -21,13 +21,20 @@ static bool accepts(const pl_solver *solver, const char *setting)
     return false;
 }
 
-static pl_seat *add_seat(pl_roster *roster, const pl_solver *solver, const pl_texts *settings)
+static pl_seat *add_seat(pl_roster *roster, const pl_solver *solver,
+                         const pl_worker_options *options)
 {
+    const pl_texts *settings = &options->settings;
     pl_seat *seat = &roster->seats[roster->count++];
     *seat = (pl_seat){.solver = solver,
                       .device = pl_device_for(solver->memory),
-                      .settings = PL_NEW(const char *, settings->count + 1)};
-    for (int64_t i = 0, kept = 0; i < settings->count; i++)
+                      .settings = PL_NEW(const char *, settings->count + 2)};
+    int kept = 0;
+    /* Profilers cannot see into a graph's loop. The user's own setting comes later, and wins. */
+    const char *for_profilers = "pcg-loop=host";
+    if (options->in_process && accepts(solver, for_profilers))
+        seat->settings[kept++] = for_profilers;
+    for (int64_t i = 0; i < settings->count; i++)
         if (accepts(solver, settings->items[i]))
             seat->settings[kept++] = settings->items[i];
     return seat;
@@ -75,13 +82,13 @@ static bool admit(const pl_roster *roster, const pl_solver *solver, pl_error *er
     return true;
 }
 
-static bool add_plugin(pl_roster *roster, const char *path, const pl_texts *settings,
+static bool add_plugin(pl_roster *roster, const char *path, const pl_worker_options *options,
                        pl_error *error)
 {
     const pl_solver *solver = load_table(path, error);
     if (!solver || !admit(roster, solver, error))
         return pl_locate(error, "%s", path);
-    pl_seat *seat = add_seat(roster, solver, settings);
+    pl_seat *seat = add_seat(roster, solver, options);
     seat->is_plugin = true;
     return pl_hash_file(path, &seat->hash, error);
 }
@@ -111,10 +118,10 @@ static bool place_seats(pl_roster *roster, const char *device, pl_error *error)
 bool pl_roster_fill(pl_roster *roster, const pl_worker_options *options, pl_error *error)
 {
     for (const pl_solver *const *solver = pl_solvers(); *solver; solver++)
-        add_seat(roster, *solver, &options->settings);
-    add_seat(roster, &pl_reference_solver, &options->settings);
+        add_seat(roster, *solver, options);
+    add_seat(roster, &pl_reference_solver, options);
     for (int64_t i = 0; i < options->plugins.count; i++)
-        if (!add_plugin(roster, options->plugins.items[i], &options->settings, error))
+        if (!add_plugin(roster, options->plugins.items[i], options, error))
             return false;
     for (int64_t i = 0; i < options->settings.count; i++)
         if (!check_setting(roster, options->settings.items[i], error))

@@ -8,8 +8,14 @@
 #include "solvers/gpu/kernel.cuh"
 
 #include <algorithm>
+#include <utility>
 
 constexpr int MAX_BLOCKS = 1024; /* fills the largest card, yet their sums are quick to add up */
+
+struct condition {
+    bool in_graph;
+    cudaGraphConditionalHandle handle;
+};
 
 static __device__ int64_t grid_threads()
 {
@@ -121,7 +127,7 @@ static __global__ void try_step(pl_gpu_pcg pcg)
     offer_residual(pcg, [&](int64_t i) { return fma(-step, pcg.product[i], pcg.residual[i]); });
 }
 
-static __global__ void take_step(pl_gpu_pcg pcg, bool custom, cudaGraphConditionalHandle again)
+static __global__ void take_step(pl_gpu_pcg pcg, bool custom, condition again)
 {
     pl_pcg_scalars scalars = pcg.scalars[1];
     double square = total(pcg.squares);
@@ -132,8 +138,8 @@ static __global__ void take_step(pl_gpu_pcg pcg, bool custom, cudaGraphCondition
     scalars.alignment = alignment;
     if (pl_thread_index() == 0) {
         pcg.scalars[0] = scalars;
-        if (!scalars.progress.running)
-            cudaGraphSetConditional(again, 0);
+        if (again.in_graph && !scalars.progress.running)
+            cudaGraphSetConditional(again.handle, 0);
     }
     if (!accepted)
         return;
@@ -153,8 +159,7 @@ static pl_status precondition(pl_context *context, const pl_gpu_pcg *pcg)
                      pcg->preconditioned, pcg->alignments);
 }
 
-static pl_status iterate(pl_context *context, const pl_gpu_pcg *pcg, bool custom,
-                         cudaGraphConditionalHandle again)
+static pl_status iterate(pl_context *context, const pl_gpu_pcg *pcg, bool custom, condition again)
 {
     pl_grid grid = grid_of(pcg);
     PL_GPU_TRY(pcg->matrix.apply(pcg->matrix.self, pcg->direction, pcg->product));
@@ -183,7 +188,7 @@ static pl_status record_loop(pl_context *context, pl_gpu_pcg *pcg, bool custom, 
     cudaGraph_t body = loop.conditional.phGraph_out[0];
     PL_CUDA_TRY(context, cudaStreamBeginCaptureToGraph(pl_stream(context), body, nullptr, nullptr,
                                                        0, cudaStreamCaptureModeRelaxed));
-    pl_status status = iterate(context, pcg, custom, again);
+    pl_status status = iterate(context, pcg, custom, {true, again});
     cudaError_t ended = cudaStreamEndCapture(pl_stream(context), &body);
     PL_GPU_TRY(status);
     PL_GPU_TRY(pl_cuda_status(context, ended, "cudaStreamEndCapture"));
@@ -194,29 +199,44 @@ static pl_status record_loop(pl_context *context, pl_gpu_pcg *pcg, bool custom, 
 /* The caller's stream may be the default one, which cannot be captured. */
 static pl_status create_loop(pl_context *context, pl_gpu_pcg *pcg, bool custom)
 {
-    cudaStream_t stand_in;
-    PL_CUDA_TRY(context, cudaStreamCreateWithFlags(&stand_in, cudaStreamNonBlocking));
-    cudaGraph_t graph;
-    pl_status status = pl_cuda_status(context, cudaGraphCreate(&graph, 0), "cudaGraphCreate");
-    if (status == PL_OK) {
-        void *stream = context->stream;
-        context->stream = stand_in;
-        status = record_loop(context, pcg, custom, graph);
-        context->stream = stream;
-        cudaGraphDestroy(graph);
-    }
-    cudaStreamDestroy(stand_in);
+    if (!pcg->stand_in)
+        PL_CUDA_TRY(context, cudaStreamCreateWithFlags(&pcg->stand_in, cudaStreamNonBlocking));
+    cudaGraph_t &graph = pcg->graphs[custom];
+    if (graph) /* what a failed attempt left */
+        cudaGraphDestroy(std::exchange(graph, nullptr));
+    PL_CUDA_TRY(context, cudaGraphCreate(&graph, 0));
+    void *stream = std::exchange(context->stream, pcg->stand_in);
+    pl_status status = record_loop(context, pcg, custom, graph);
+    context->stream = stream;
     return status;
+}
+
+static pl_status loop_on_host(pl_context *context, const pl_gpu_pcg *pcg, bool custom)
+{
+    pl_pcg_scalars scalars;
+    do {
+        PL_GPU_TRY(iterate(context, pcg, custom, {}));
+        PL_CUDA_TRY(context, cudaMemcpyAsync(&scalars, pcg->scalars, sizeof scalars,
+                                             cudaMemcpyDeviceToHost, pl_stream(context)));
+        PL_CUDA_TRY(context, cudaStreamSynchronize(pl_stream(context)));
+    } while (scalars.progress.running);
+    return PL_OK;
 }
 
 pl_status pl_gpu_pcg_solve(pl_context *context, pl_gpu_pcg *pcg, const pl_pcg_options *options,
                            const double *rhs)
 {
+    const char *loop = pl_setting(context, "pcg-loop", "graph");
+    bool on_host = strcmp(loop, "host") == 0;
+    if (!on_host && strcmp(loop, "graph") != 0)
+        return pl_fail(context, PL_MISUSE, "pcg-loop is graph or host, not '%s'", loop);
     bool custom = pcg->preconditioner.apply && options->preconditioner == PL_PRECONDITION_AUTO;
     PL_GPU_TRY(pl_launch(context, offer_rhs, grid_of(pcg), *pcg, rhs));
     if (custom)
         PL_GPU_TRY(precondition(context, pcg));
     PL_GPU_TRY(pl_launch(context, start, grid_of(pcg), *pcg, *options, custom));
+    if (on_host)
+        return loop_on_host(context, pcg, custom);
     if (!pcg->loops[custom])
         PL_GPU_TRY(create_loop(context, pcg, custom));
     PL_CUDA_TRY(context, cudaGraphLaunch(pcg->loops[custom], pl_stream(context)));
@@ -234,4 +254,9 @@ void pl_gpu_pcg_destroy(pl_gpu_pcg *pcg)
     for (cudaGraphExec_t loop : pcg->loops)
         if (loop)
             cudaGraphExecDestroy(loop);
+    for (cudaGraph_t graph : pcg->graphs)
+        if (graph)
+            cudaGraphDestroy(graph);
+    if (pcg->stand_in)
+        cudaStreamDestroy(pcg->stand_in);
 }

@@ -4,7 +4,8 @@
  * double whatever the operator computes in, and every sum has a fixed order.
  *
  * The first solve captures the graph, and for that moment CUDA refuses cudaDeviceSynchronize on
- * other threads. */
+ * other threads. The setting pcg-loop=host launches the same kernels one by one, with no graph, for
+ * profilers and sanitizers. */
 #ifndef PL_SOLVERS_GPU_PCG_H
 #define PL_SOLVERS_GPU_PCG_H
 
@@ -51,6 +52,8 @@ typedef struct pl_gpu_pcg {
     double *residual, *trial_residual, *preconditioned, *direction, *product; /* idle otherwise */
     double *curvatures, *squares, *alignments; /* one partial sum for each thread block */
     cudaGraphExec_t loops[2];                  /* with block-Jacobi, and with the preconditioner */
+    cudaGraph_t graphs[2]; /* what they were made from, which owns their conditions */
+    cudaStream_t stand_in;
 } pl_gpu_pcg;
 
 void pl_gpu_pcg_lay_out(pl_gpu_pcg *pcg, int64_t size, pl_layout *layout);

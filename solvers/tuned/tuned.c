@@ -3,7 +3,7 @@
 #include "solvers/gpu/runtime.h"
 #include "solvers/tuned/operations.h"
 
-static const char *const KEYS[] = {"cholesky", "schur", "qr", "sparse", NULL};
+static const char *const KEYS[] = {"cholesky", "schur", "pcg-loop", "qr", "sparse", NULL};
 
 static pl_status optimize(pl_context *context, const pl_nonlinear *problem,
                           const pl_optimize_options *options, pl_summary *summary)
