@@ -44,6 +44,14 @@ static void write_record(pl_page *page, const pl_record_view *view)
     pl_page_operations(page, view);
 }
 
+static bool has_times(const pl_record_view *view)
+{
+    for (int64_t i = 0; i < view->count; i++)
+        if (view->results[i].time > 0)
+            return true;
+    return false;
+}
+
 static bool write_page(FILE *out, const pl_shown *shown, int count, const pl_history *history,
                        pl_error *error)
 {
@@ -57,8 +65,10 @@ static bool write_page(FILE *out, const pl_shown *shown, int count, const pl_his
         write_speedups(&page, shown[i].view);
     pl_page_devices(&page, shown, count);
     pl_page_history(&page, history);
-    for (int i = 0; i < count; i++)
-        write_record(&page, shown[i].view);
+    for (int timed = 1; timed >= 0; timed--)
+        for (int i = 0; i < count; i++)
+            if (has_times(shown[i].view) == timed)
+                write_record(&page, shown[i].view);
     char *text = pl_text_close(&body);
     fprintf(out, "</nav>\n%s%s", text, pl_embedded_text(pl_plot_assets, "foot.html"));
     free(text);

@@ -57,6 +57,12 @@ static pl_result *find_or_add(pl_record_view *view, const json_t *entry, pl_erro
 }
 
 /* A measure that is not a number, or is above a limit of zero, is infinitely wrong. */
+/* These are ratios whose best value is 1. Until they fail, they would only hide the real errors. */
+static bool measures_agreement(const char *name)
+{
+    return strcmp(name, "iterations") == 0 || strcmp(name, "reported_residual") == 0;
+}
+
 static void find_worst_measure(pl_result *result)
 {
     const char *name;
@@ -66,6 +72,8 @@ static void find_worst_measure(pl_result *result)
         double share = value == 0 ? 0 : value / pl_json_get_number(metric, "limit");
         if (isnan(share))
             share = isnan(value) ? INFINITY : 0;
+        if (share <= 1 && measures_agreement(name))
+            continue;
         if (!(share <= result->error)) {
             result->error = share;
             result->measure = name;

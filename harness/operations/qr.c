@@ -98,7 +98,8 @@ static bool prepare(pl_task *task, pl_error *error)
 
     double count = (double)data->b.cols;
     task->size = m * n;
-    task->flops = factor_flops + count * n * (4 * m - n);
+    /* The normal equations' count: Householder's is more than the least that a solver can do. */
+    task->flops = n * n * (m + n / 3) + 2 * count * n * (m + n);
     task->bytes = (m * n + (m + n) * count) * (double)pl_real_size(task->precision);
     task->reference_too_slow = pl_dense_too_slow_to_time(task);
 

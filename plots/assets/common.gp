@@ -16,7 +16,7 @@ set xlabel x_label
 # Okabe and Ito's colours, which the colour-blind can tell apart. Each has its own shape too.
 set style line 1 linecolor "#0072b2" pointtype 7 pointsize 0.75
 set style line 2 linecolor "#d55e00" pointtype 4 pointsize 0.75 linewidth 1.5
-set style line 3 linecolor "#e69f00" pointtype 1 pointsize 0.8 linewidth 1.5
+set style line 3 linecolor "#e69f00" pointtype 8 pointsize 0.95 linewidth 2
 set style line 4 linecolor "#009e73" pointtype 9 pointsize 0.85
 set style line 5 linecolor "#000000" pointtype 2 pointsize 0.75 linewidth 1.2
 set style line 6 linecolor "#cc79a7" pointtype 13 pointsize 0.8
