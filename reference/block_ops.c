@@ -81,7 +81,7 @@ static solver *start_jacobian(const pl_jacobian_pattern *pattern, void **out)
     solver *self = start(pattern->precision, out);
     self->jacobian.pattern = *pattern;
     pl_jacobian_allocate(&self->jacobian, pattern->information_entries > 0, true);
-    self->normal = pl_normal_answer_create(&self->jacobian);
+    self->normal = pl_normal_answer_create(&self->jacobian, false);
     return self;
 }
 
@@ -99,7 +99,7 @@ static pl_status set_jacobian(void *object, const pl_jacobian_values *values)
     if (values->weights)
         widen(self, values->weights, pattern->factors, jacobian->weights);
     pl_normal_answer_free(&self->normal);
-    self->normal = pl_normal_answer_create(jacobian);
+    self->normal = pl_normal_answer_create(jacobian, false);
     return defer(self, self->normal.finite ? PL_OK : PL_NOT_FINITE);
 }
 

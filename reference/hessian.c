@@ -111,7 +111,33 @@ static void expand(expansion *rows)
         add_variable(rows, variable);
 }
 
-static pl_columns multiply(const expansion *rows, int64_t size)
+/* CHOLMOD adds in double, one term after another, which over a few thousand equal terms errs by as
+ * much as the limit allows a solver. This keeps its pattern, and adds again in extended precision.
+ */
+static void add_again(const expansion *rows, const cholmod_sparse *weighted, pl_columns *product)
+{
+    const int64_t *start = weighted->p, *row = weighted->i;
+    const double *values = weighted->x;
+    const double *magnitude = rows->answer->diagonal_magnitude;
+    double *plain_error = &rows->answer->plain_error;
+    int64_t size = (int64_t)weighted->ncol;
+    pl_extended *sums = PL_NEW(pl_extended, size);
+    for (int64_t j = 0; j < size; j++) {
+        for (int64_t k = start[j]; k < start[j + 1]; k++)
+            for (int64_t e = rows->start[row[k]]; e < rows->start[row[k] + 1]; e++)
+                sums[rows->column[e]] += (pl_extended)rows->plain[e] * values[k];
+        for (int64_t k = product->start[j]; k < product->start[j + 1]; k++) {
+            double sum = (double)sums[product->row[k]];
+            double scale = sqrt(magnitude[j]) * sqrt(magnitude[product->row[k]]);
+            *plain_error = fmax(*plain_error, pl_ratio(fabs(product->values[k] - sum), scale));
+            product->values[k] = sum;
+            sums[product->row[k]] = 0;
+        }
+    }
+    free(sums);
+}
+
+static pl_columns multiply(const expansion *rows, int64_t size, bool extended)
 {
     cholmod_common common;
     pl_cholmod_start(&common);
@@ -128,6 +154,8 @@ static pl_columns multiply(const expansion *rows, int64_t size)
     pl_columns columns = {pl_duplicate(product->p, size + 1, sizeof(int64_t)),
                           pl_duplicate(product->i, entries, sizeof(int64_t)),
                           pl_duplicate(product->x, entries, sizeof(double))};
+    if (extended)
+        add_again(rows, right, &columns);
     cholmod_l_free_sparse(&right, &common);
     cholmod_l_free_sparse(&product, &common);
     cholmod_l_finish(&common);
@@ -142,7 +170,7 @@ static double *diagonal_of(const pl_columns *columns, int64_t column)
     return &columns->values[k];
 }
 
-pl_normal_answer pl_normal_answer_create(const pl_jacobian *jacobian)
+pl_normal_answer pl_normal_answer_create(const pl_jacobian *jacobian, bool extended)
 {
     const pl_jacobian_pattern *pattern = &jacobian->pattern;
     int64_t size = pattern->cols, most = pattern->entries + size;
@@ -163,7 +191,7 @@ pl_normal_answer pl_normal_answer_create(const pl_jacobian *jacobian)
                       .weighted = PL_NEW(double, most),
                       .gradient = PL_NEW(pl_extended, size)};
     expand(&rows);
-    answer.hessian = multiply(&rows, size);
+    answer.hessian = multiply(&rows, size, extended);
     for (int64_t i = 0; i < size; i++) {
         answer.gradient[i] = (double)rows.gradient[i];
         answer.diagonal[i] = *diagonal_of(&answer.hessian, i);

@@ -13,10 +13,12 @@ typedef struct pl_normal_answer {
     double *gradient;
     /* What the damped diagonal and the gradient would be if no term could cancel another. */
     double *diagonal_magnitude, *gradient_magnitude;
+    double plain_error; /* with `extended`: pl_hessian_error of CHOLMOD's own sums in double */
     bool finite;
 } pl_normal_answer;
 
-pl_normal_answer pl_normal_answer_create(const pl_jacobian *jacobian);
+/* With `extended`, the Hessian's sums are accurate enough to judge another's entry by entry. */
+pl_normal_answer pl_normal_answer_create(const pl_jacobian *jacobian, bool extended);
 void pl_normal_answer_damp(pl_normal_answer *answer, pl_damping damping);
 void pl_normal_answer_free(pl_normal_answer *answer);
 

@@ -24,7 +24,7 @@ static bool offered_by(const pl_solver *solver)
 static void consult_reference(pl_task *task, block_schur *data)
 {
     const pl_jacobian *jacobian = &task->problem->jacobian;
-    pl_normal_answer normal = pl_normal_answer_create(jacobian);
+    pl_normal_answer normal = pl_normal_answer_create(jacobian, false);
     pl_normal_answer_damp(&normal, data->damping);
     pl_block_system *system = data->answer.system =
         pl_block_system_create(jacobian->pattern.variables, data->kept,

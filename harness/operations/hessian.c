@@ -52,7 +52,7 @@ static bool prepare(pl_task *task, pl_error *error)
     if (!pl_spec_is(spec, "damped", "no"))
         data->damping = pl_read_damping(spec);
     if (task->expected != PL_MISUSE) {
-        data->answer = pl_normal_answer_create(&task->problem->jacobian);
+        data->answer = pl_normal_answer_create(&task->problem->jacobian, true);
         pl_normal_answer_damp(&data->answer, data->damping);
         data->upper = pl_upper_triangle(&data->answer);
         data->nonzeros = data->upper.start[data->answer.size];
@@ -147,7 +147,9 @@ static void judge(const pl_run *run, pl_verdict *verdict)
     judge_indices(run, ROW, data->upper.row, verdict);
     double roundoff = pl_roundoff(data->options.store_floats ? PL_F32 : run->task->precision);
     error = pl_hessian_error(&data->answer, &data->upper, run->result[VALUES]);
-    pl_verdict_measure(verdict, "hessian_error", error.value / roundoff, LIMIT, "H[%lld, %lld]",
+    /* Thousands of equal terms round the same way each time, and take CHOLMOD itself past LIMIT. */
+    double limit = fmax(LIMIT, 2 * data->answer.plain_error / roundoff);
+    pl_verdict_measure(verdict, "hessian_error", error.value / roundoff, limit, "H[%lld, %lld]",
                        (long long)error.row, (long long)error.col);
 }
 

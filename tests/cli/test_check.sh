@@ -62,3 +62,12 @@ expect_text stderr "--device cpu"
 PLUMBLINE_DATA=$SCRATCH expect_exit 1 plumbline check --device cpu --filter spmv/cpu/f64/rajat01$
 expect_text stdout "skipped 1:"
 expect_exit 3 plumbline check --device cpu spd,n=3 --out /dev/full
+
+# On these seeds CHOLMOD's own Hessian is over 1000 roundings off; a right answer must still pass.
+for seed in 3 11; do
+    expect_exit 0 plumbline check --device cpu hessian/{cpu,reference}/f64/plaza,flaw=long-track \
+        --seed "$seed" --out long.json
+    expect_json long.json '[.checks[].metrics.hessian_error] | any(.value > 1000) and all(.limit < 3000)'
+done
+expect_exit 0 plumbline check --device cpu hessian/cpu/f64/plaza --out short.json
+expect_json short.json '.checks[0].metrics.hessian_error.limit == 1000'
