@@ -109,6 +109,13 @@ static void pair_cases(pl_comparison *comparison)
 }
 
 /* The phase whose time moved furthest in the direction of the change. */
+/* A product's new values are recorded beside its time, not inside it. */
+static bool is_all_solve(const pl_result *result)
+{
+    return pl_json_get_number(json_object_get(result->row, "phases"), "solve") >=
+           (1 - 1e-6) * result->time;
+}
+
 static const char *phase_that_moved(const pl_change *change)
 {
     const json_t *before = json_object_get(change->old->row, "phases"), *time;
@@ -119,6 +126,7 @@ static const char *phase_that_moved(const pl_change *change)
         moved *= copysign(1, change->change);
         bool outside_headline =
             !strcmp(name, "upload") || !strcmp(name, "download") ||
+            (!strcmp(name, "values") && is_all_solve(change->new)) ||
             (!strcmp(name, "structure") && strcmp(change->new->operation, "optimize") != 0);
         if (moved > furthest && !outside_headline) {
             furthest = moved;
@@ -149,15 +157,18 @@ static pl_uncertainty noise_of(const pl_comparison *comparison, const pl_movemen
     return noise;
 }
 
+static bool ran_on(const pl_record_view *view, const char *kind)
+{
+    return strcmp(pl_json_get_text(json_object_get(view->context, "device"), "kind"), kind) == 0;
+}
+
 /* On the CPU, the references are a control: the same processors, and code that has not changed. */
 static pl_uncertainty run_noise(const pl_comparison *comparison, const pl_movement *movements)
 {
     pl_uncertainty noise = noise_of(comparison, movements, false);
     noise.variance = fmin(noise.variance, most_run_noise * most_run_noise);
-    const json_t *device = json_object_get(comparison->new->context, "device");
     pl_uncertainty control = noise_of(comparison, movements, true);
-    bool on_cpu = strcmp(pl_json_get_text(device, "kind"), "cpu") == 0;
-    return on_cpu && control.variance > noise.variance ? control : noise;
+    return ran_on(comparison->new, "cpu") && control.variance > noise.variance ? control : noise;
 }
 
 /* The gap matters since some cases run at one of two speeds, by the luck of a process. */
@@ -169,7 +180,9 @@ static void judge_time(const pl_comparison *comparison, pl_change *change, pl_mo
     change->low = expm1(moved.ratio - margin);
     change->high = expm1(moved.ratio + margin);
 
+    double least_ms = ran_on(comparison->new, "cuda") ? PL_EVENT_RESOLUTION_MS : 0;
     bool large = fabs(change->change) > comparison->threshold &&
+                 fabs(change->new->time - change->old->time) > least_ms &&
                  moved.gap > log1p(comparison->threshold / 4);
     if (change->kind == PL_UNCHANGED && large &&
         fabs(moved.ratio) > pl_margin(total, false_alarm / (double)comparison->timed)) {

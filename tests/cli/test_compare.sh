@@ -87,3 +87,15 @@ expect_exit 2 plumbline compare old.json cut.json
 expect_text stderr "cut.json:"
 expect_exit 2 plumbline compare old.json
 expect_exit 2 plumbline compare old.json missing.json
+
+# On a GPU, a change under the events' resolution is none, however large its share.
+tiny='.context.device.kind = "cuda" | slow("qr/tuned/f64/a"; 0.01)'
+record "$tiny" >old.json
+against 0 "$tiny"' | slow("qr/tuned/f64/a"; 1.04)'
+against 1 "$tiny"' | slow("qr/tuned/f64/a"; 1.06)'
+
+# A product's values are not part of its time, and so never explain a change in it.
+product='.benchmarks[0] |= (.phases = {values: (.real_time * .real_time * 9), solve: .real_time})'
+record "$product" >old.json
+against 1 'slow("qr/tuned/f64/a"; 1.1) | '"$product" --json
+expect_json stdout '.regressions[0].phase == "solve"'
