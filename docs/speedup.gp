@@ -1,5 +1,5 @@
 # Draws docs/speedup.svg from a report's table:
-#   plumbline report results/published/h100-bench.json --out /tmp/report
+#   plumbline report results/published/h100-{bench,schur}.json --out /tmp/report
 #   gnuplot -c docs/speedup.gp /tmp/report/results.csv > docs/speedup.svg
 set terminal svg size 900,270 font "sans,12" background "white" noenhanced
 set datafile separator comma
