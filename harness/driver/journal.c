@@ -5,8 +5,10 @@
 #include "common/memory.h"
 
 #include <errno.h>
+#include <fts.h>
 #include <signal.h>
 #include <stdlib.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -15,10 +17,38 @@ static const char *const identity_keys[] = {"plumbline_format", "command",  "com
                                             "solvers_hash",     "plugins",  "seed",
                                             "settings",         "libraries"};
 
-static json_t *identity_of(const json_t *context)
+/* The size and time of each file of the problem, which may be a folder. */
+static void stamp_problem(json_t *stamps, char *path)
+{
+    FTS *walk = fts_open((char *[]){path, NULL}, FTS_LOGICAL | FTS_NOCHDIR, NULL);
+    for (FTSENT *entry; walk && (entry = fts_read(walk));) {
+        if (entry->fts_info == FTS_D && entry->fts_level > 0)
+            fts_set(walk, entry, FTS_SKIP);
+        if (entry->fts_info != FTS_F)
+            continue;
+        const struct stat *file = entry->fts_statp;
+        json_array_append_new(stamps,
+                              json_sprintf("%lld bytes at %lld.%09ld", (long long)file->st_size,
+                                           (long long)file->st_mtim.tv_sec, file->st_mtim.tv_nsec));
+    }
+    if (walk)
+        fts_close(walk);
+}
+
+static json_t *stamp_problems(const pl_selection *selection)
+{
+    json_t *stamps = json_array();
+    for (int64_t g = 0; g < selection->count; g++)
+        if (selection->groups[g].spec.is_file)
+            stamp_problem(stamps, selection->groups[g].spec.source);
+    return stamps;
+}
+
+static json_t *identity_of(const json_t *context, const pl_selection *selection)
 {
     json_t *identity =
-        json_pack("{ss}", "device", pl_json_get_text(json_object_get(context, "device"), "name"));
+        json_pack("{ssso}", "device", pl_json_get_text(json_object_get(context, "device"), "name"),
+                  "problem files", stamp_problems(selection));
     for (int i = 0; i < PL_COUNT(identity_keys); i++)
         json_object_set(identity, identity_keys[i], json_object_get(context, identity_keys[i]));
     return identity;
@@ -115,7 +145,12 @@ bool pl_journal_open(pl_journal *journal, const char *record_path, const json_t 
     if (!journal->file)
         return pl_raise(error, PL_EXIT_MACHINE, "%s: cannot write: %s", journal->path,
                         strerror(errno));
-    json_t *identity = identity_of(context);
+    if (flock(fileno(journal->file), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
+        journal->holds_cases = true;
+        return pl_raise(error, PL_EXIT_USAGE, "%s: another run is writing this record",
+                        record_path);
+    }
+    json_t *identity = identity_of(context, selection);
     json_t *entries = json_object();
     off_t kept = 0;
     journal->holds_cases = resume;

@@ -41,6 +41,16 @@ cmp run.json earlier.json || fail "the earlier record changed"
 expect_exit 0 plumbline "${run[@]}" --resume
 expect_no_text stderr "resuming: 0 "
 
+# Results for a file that has since changed are not kept, and two runs do not share a record.
+printf '%s\n' '%%MatrixMarket matrix coordinate real general' '1 1 1' '1 1 4' >a.mtx
+on_file=(bench --device cpu a.mtx --solver cpu --processes 1 --out file.json)
+expect_exit 3 on_full_disk "${on_file[@]}"
+expect_exit 2 flock file.json.partial "$PLUMBLINE" "${on_file[@]}"
+expect_text stderr "another run is writing"
+echo '% edited' >>a.mtx
+expect_exit 2 plumbline "${on_file[@]}" --resume
+expect_text stderr "'problem files' differs"
+
 for shard in 1 2 3; do
     expect_exit 0 plumbline check --device cpu --suite suite.txt --solver cpu,reference \
         --shard "$shard/3" --out "shard$shard.json"
