@@ -4,6 +4,7 @@
 #include "common/memory.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -18,6 +19,41 @@ static bool cannot_write(const char *path, int cause, pl_error *error)
                     path, strerror(cause));
 }
 
+static bool same_file(const struct stat *a, const struct stat *b)
+{
+    return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
+}
+
+/* The standard stream that already writes to this file, or NULL. */
+static FILE *stream_into(const struct stat *file)
+{
+    FILE *streams[] = {stdout, stderr};
+    struct stat target;
+    for (int64_t i = 0; i < PL_COUNT(streams); i++)
+        if (fstat(fileno(streams[i]), &target) == 0 && same_file(file, &target))
+            return streams[i];
+    return NULL;
+}
+
+/* Replacing the file behind /dev/stdout would lose all that the stream holds or gets later. */
+static FILE *join_stream(FILE *stream)
+{
+    fflush(stream);
+    return fdopen(fcntl(fileno(stream), F_DUPFD_CLOEXEC, 0), "w");
+}
+
+/* `earlier` is the file that will be replaced, or NULL. */
+static FILE *open_temporary(pl_output *output, const struct stat *earlier)
+{
+    if (earlier && access(output->path, W_OK) != 0)
+        return NULL; /* a rename would not respect its protection */
+    output->temporary = pl_format("%s.%ld.tmp", output->path, (long)getpid());
+    FILE *file = fopen(output->temporary, "we");
+    if (file && earlier)
+        fchmod(fileno(file), earlier->st_mode & 0777);
+    return file;
+}
+
 bool pl_output_open(pl_output *output, const char *path, pl_error *error)
 {
     *output = (pl_output){0};
@@ -26,18 +62,19 @@ bool pl_output_open(pl_output *output, const char *path, pl_error *error)
     struct stat earlier;
     bool exists = stat(path, &earlier) == 0;
     char *target = realpath(path, NULL); /* replace a link's target, not the link */
-    *output = (pl_output){.path = target ? target : pl_format("%s", path)};
-    if (!exists || S_ISREG(earlier.st_mode))
-        output->temporary = pl_format("%s.%ld.tmp", output->path, (long)getpid());
-    output->file = fopen(output->temporary ? output->temporary : path, "we");
-    if (!output->file) {
-        cannot_write(path, errno, error);
-        pl_output_abandon(output);
-        return false;
-    }
-    if (exists && output->temporary)
-        fchmod(fileno(output->file), earlier.st_mode & 0777);
-    return true;
+    output->path = target ? target : pl_format("%s", path);
+    FILE *stream = exists ? stream_into(&earlier) : NULL;
+    if (stream)
+        output->file = join_stream(stream);
+    else if (exists && !S_ISREG(earlier.st_mode))
+        output->file = fopen(path, "we");
+    else
+        output->file = open_temporary(output, exists ? &earlier : NULL);
+    if (output->file)
+        return true;
+    cannot_write(path, errno, error);
+    pl_output_abandon(output);
+    return false;
 }
 
 bool pl_output_commit(pl_output *output, pl_error *error)
@@ -77,7 +114,7 @@ bool pl_output_spares(const char *path, const char *input, pl_error *error)
 {
     struct stat to, from;
     bool same = input && stat(path, &to) == 0 && stat(input, &from) == 0 && S_ISREG(to.st_mode) &&
-                to.st_dev == from.st_dev && to.st_ino == from.st_ino;
+                same_file(&to, &from);
     return !same ||
            pl_raise(error, PL_EXIT_USAGE, "%s: this is also an input; write to another file", path);
 }

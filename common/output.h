@@ -11,7 +11,8 @@ typedef struct pl_output {
     char *path, *temporary;
 } pl_output;
 
-/* Opens a temporary file beside `path`. A device or a pipe is written directly. */
+/* Opens a temporary file beside `path`. A device, a pipe, or a file that standard output or error
+ * goes to is written directly. */
 bool pl_output_open(pl_output *output, const char *path, pl_error *error);
 
 /* Moves the file into place. After a failure, an earlier file of that name is untouched. */

@@ -9,7 +9,7 @@
 
 #include <stdlib.h>
 
-static const char usage[] = "plumbline solve FILE [options]\n\n"
+static const char usage[] = "usage: plumbline solve FILE [options]\n\n"
                             "Solves a matrix problem, a BAL scene, a COLMAP model or a g2o pose "
                             "graph, and checks the answer.";
 

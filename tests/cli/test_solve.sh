@@ -64,3 +64,16 @@ expect_exit 2 solve spd.mtx --loss huber --out x.mtx
 expect_exit 2 solve spd.mtx --solver nobody --out x.mtx
 expect_exit 2 solve x.mtx --out x.mtx
 cmp x.mtx before
+
+# A file that standard output already goes to is added to, never replaced.
+echo earlier >log
+solve spd.mtx --out /dev/stdout >>log
+for text in earlier MatrixMarket backward_error; do
+    expect_text log $text
+done
+
+if ((EUID != 0)); then
+    chmod a-w x.mtx
+    expect_exit 2 solve spd.mtx --out x.mtx
+    cmp x.mtx before
+fi
