@@ -1,17 +1,20 @@
 /* The names of problem files, and the places where they are kept. */
 #include "common/memory.h"
+#include "problems/formats/colmap_files.h"
 #include "problems/problem.h"
 
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
+#include <sys/stat.h>
 #include <unistd.h>
+
+static const char *const compressions[] = {".gz", ".bz2", ".xz", ".zst", ".zip"};
 
 static bool is_compression(const char *extension)
 {
-    static const char *const known[] = {".bz2", ".gz", ".xz", ".zip", ".zst"};
-    for (int64_t i = 0; i < PL_COUNT(known); i++)
-        if (strcasecmp(extension, known[i]) == 0)
+    for (int64_t i = 0; i < PL_COUNT(compressions); i++)
+        if (strcasecmp(extension, compressions[i]) == 0)
             return true;
     return false;
 }
@@ -31,16 +34,27 @@ char *pl_file_stem(const char *path)
     return stem;
 }
 
-char *pl_find_beside(const char *path, const char *stem, const char *const *endings, int64_t count)
+char *pl_find_packed(const char *path)
 {
-    int folder_length = (int)(basename(path) - path);
-    for (int64_t i = 0; i < count; i++) {
-        char *candidate = pl_format("%.*s%s%s", folder_length, path, stem, endings[i]);
+    for (int64_t i = 0; i <= PL_COUNT(compressions); i++) {
+        char *candidate = pl_format("%s%s", path, i == 0 ? "" : compressions[i - 1]);
         if (access(candidate, F_OK) == 0)
             return candidate;
         free(candidate);
     }
     return NULL;
+}
+
+char *pl_find_beside(const char *path, const char *const *endings, int64_t count)
+{
+    char *stem = pl_file_stem(path), *found = NULL;
+    for (int64_t i = 0; i < count && !found; i++) {
+        char *name = pl_format("%.*s%s%s", (int)(basename(path) - path), path, stem, endings[i]);
+        found = pl_find_packed(name);
+        free(name);
+    }
+    free(stem);
+    return found;
 }
 
 char *pl_problem_folder(void)
@@ -59,12 +73,11 @@ char *pl_problem_folder(void)
 static char *find_any_packing(const char *path)
 {
     static const char *const packings[] = {".tar.gz", ".mtx", ".g2o", ".txt"};
-    if (access(path, F_OK) == 0)
-        return pl_format("%s", path);
-    char *stem = pl_file_stem(path);
-    char *found = pl_find_beside(path, stem, packings, PL_COUNT(packings));
-    free(stem);
-    return found;
+    struct stat status;
+    if (stat(path, &status) != 0)
+        return pl_find_beside(path, packings, PL_COUNT(packings));
+    /* A download that failed may have left part of a model. */
+    return !S_ISDIR(status.st_mode) || pl_is_whole_model(path) ? pl_format("%s", path) : NULL;
 }
 
 char *pl_problem_locate(const char *path)

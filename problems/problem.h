@@ -56,9 +56,11 @@ bool pl_spares_problem(const char *output, const char *path, pl_error *error);
  * "data/run.2.mtx.gz" gives "run.2". */
 char *pl_file_stem(const char *path);
 
-/* The first file in the folder of `path` that is called `stem` and one of the endings, as a new
- * string, or NULL. */
-char *pl_find_beside(const char *path, const char *stem, const char *const *endings, int64_t count);
+/* The file at `path`, or else that name with a compressor's extension, as a new string, or NULL. */
+char *pl_find_packed(const char *path);
+
+/* The same for the first file that has the folder and stem of `path`, and one of the endings. */
+char *pl_find_beside(const char *path, const char *const *endings, int64_t count);
 
 /* The folder of real problems, as a new string: $PLUMBLINE_DATA, else in the user's cache. */
 char *pl_problem_folder(void);

@@ -43,7 +43,7 @@ static bool want_suite(pl_catalogue *catalogue, const char *name, pl_error *erro
     bool done = pl_suite_load(name, &suite, error);
     for (int64_t i = 0; done && i < suite.count; i++) {
         const pl_spec *spec = &suite.entries[i].spec;
-        if (!spec->is_file || pl_catalogue_want(catalogue, spec->source))
+        if (!spec->is_file || pl_catalogue_want_path(catalogue, spec->source))
             continue;
         char *place = pl_problem_locate(spec->source);
         done =
@@ -73,11 +73,20 @@ static void print_list(const pl_catalogue *catalogue)
 {
     for (int64_t i = 0; i < catalogue->count; i++) {
         const pl_remote_file *file = &catalogue->files[i];
-        char *place = pl_problem_locate(file->path);
-        if (!file->is_rhs)
+        char *place = pl_problem_locate(file->problem);
+        if (pl_completes_problem(catalogue, i))
             printf("%-26s %-8s %s\n", file->name, place ? "present" : "-", file->url);
         free(place);
     }
+}
+
+static void print_place(const pl_remote_file *file)
+{
+    char *place = pl_problem_locate(file->problem);
+    if (place)
+        puts(place);
+    fflush(stdout);
+    free(place);
 }
 
 /* One failure does not keep the other problems from being fetched. */
@@ -91,16 +100,14 @@ static pl_exit fetch_wanted(const pl_catalogue *catalogue, const char *mirror)
             continue;
         pl_error error;
         transfer shown = {pl_progress_start(), file->name};
-        char *place = pl_fetch(file, mirror, (pl_download_watcher){show_transfer, &shown}, &error);
+        bool fetched = pl_fetch(file, mirror, (pl_download_watcher){show_transfer, &shown}, &error);
         pl_progress_clear(&shown.progress);
-        if (!place) {
+        if (!fetched) {
             code = pl_complain(&error);
             failed = file->name;
-        } else if (!file->is_rhs) {
-            puts(place);
-            fflush(stdout);
+        } else if (pl_completes_problem(catalogue, i)) {
+            print_place(file);
         }
-        free(place);
     }
     return code;
 }

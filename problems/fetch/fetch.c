@@ -63,41 +63,66 @@ static bool store(const pl_remote_file *file, const char *url, const char *place
     return false;
 }
 
-static char *download(const pl_remote_file *file, const char *mirror, pl_download_watcher watcher,
-                      pl_error *error)
+/* Stores what `url` serves at `path` in the folder of real problems. */
+static bool download(const pl_remote_file *file, const char *url, const char *path,
+                     pl_download_watcher watcher, pl_error *error)
 {
-    char *url = pl_format("%s", file->url);
-    if (mirror) {
-        size_t length = strlen(mirror);
-        free(url);
-        url = pl_format("%s%s%s", mirror, mirror[length - 1] == '/' ? "" : "/", file->path);
-    }
-    /* It keeps the name that it is served under, since that says how it is packed. */
-    char *data = pl_problem_folder();
-    char *folder = pl_format("%s/%.*s", data, (int)(basename(file->path) - file->path), file->path);
-    char *place = pl_format("%s%s", folder, basename(url));
-    if (!pl_make_folder(folder, error) || !store(file, url, place, watcher, error)) {
-        pl_locate(error, "%s%s", mirror ? file->path : url, mirror ? " on the mirror" : "");
-        error->code = PL_EXIT_MACHINE;
-        free(place);
-        place = NULL;
-    }
+    char *data = pl_problem_folder(), *place = pl_format("%s/%s", data, path);
+    char *folder = pl_format("%.*s", (int)(basename(place) - place), place);
+    bool done = pl_make_folder(folder, error) && store(file, url, place, watcher, error);
+    error->code = PL_EXIT_MACHINE;
     free(folder);
+    free(place);
     free(data);
-    free(url);
-    return place;
+    return done;
 }
 
-char *pl_fetch(const pl_remote_file *file, const char *mirror, pl_download_watcher watcher,
-               pl_error *error)
+static bool download_mirrored(const pl_remote_file *file, const char *mirror, const char *path,
+                              pl_download_watcher watcher, pl_error *error)
+{
+    char *url = pl_format("%s%s%s", mirror, mirror[strlen(mirror) - 1] == '/' ? "" : "/", path);
+    bool done = download(file, url, path, watcher, error);
+    free(url);
+    return done || pl_locate(error, "%s on the mirror", path);
+}
+
+/* A file keeps the name that it is served under, since that says how it is packed. So a mirror that
+ * was itself fetched has it under upstream's name, where that differs from the catalogue's. */
+static bool download_missing(const pl_remote_file *file, const char *mirror,
+                             pl_download_watcher watcher, pl_error *error)
+{
+    int folder_length = (int)(basename(file->path) - file->path);
+    char *served = pl_format("%.*s%s", folder_length, file->path, basename(file->url));
+    pl_error second_try;
+    bool done = false;
+    if (mirror)
+        done = download_mirrored(file, mirror, file->path, watcher, error) ||
+               (strcmp(served, file->path) != 0 &&
+                download_mirrored(file, mirror, served, watcher, &second_try));
+    else
+        done =
+            download(file, file->url, served, watcher, error) || pl_locate(error, "%s", file->url);
+    free(served);
+    return done;
+}
+
+/* Under any other name the user has unpacked it, and a checksum of the packed form cannot hold. */
+static bool is_as_fetched(const pl_remote_file *file, const char *place)
+{
+    return strcmp(basename(place), basename(file->path)) == 0 ||
+           strcmp(basename(place), basename(file->url)) == 0;
+}
+
+bool pl_fetch(const pl_remote_file *file, const char *mirror, pl_download_watcher watcher,
+              pl_error *error)
 {
     char *place = pl_problem_locate(file->path);
     if (!place)
-        return download(file, mirror, watcher, error);
-    if (!file->sha256 || has_checksum(place, file->sha256, error))
-        return place;
+        return download_missing(file, mirror, watcher, error);
     /* The user may have changed it on purpose, so it is not replaced. */
-    pl_locate(error, "remove %s to fetch it again", place);
+    bool sound = !file->sha256 || !is_as_fetched(file, place) ||
+                 has_checksum(place, file->sha256, error) ||
+                 pl_locate(error, "remove %s to fetch it again", place);
     free(place);
-    return NULL;
+    return sound;
 }

@@ -5,10 +5,10 @@
 #include "problems/fetch/catalogue.h"
 #include "problems/fetch/download.h"
 
-/* The file's place, as a new string. It is downloaded unless it is there, from upstream or from a
- * mirror (may be NULL) laid out like that folder. It appears only once it has proved sound: by its
- * checksum or, if none is known, by being read. */
-char *pl_fetch(const pl_remote_file *file, const char *mirror, pl_download_watcher watcher,
-               pl_error *error);
+/* Downloads the file unless it is there, from upstream or from a mirror (may be NULL) laid out like
+ * that folder. It appears only once it has proved sound: by its checksum or, if none is known, by
+ * being read. */
+bool pl_fetch(const pl_remote_file *file, const char *mirror, pl_download_watcher watcher,
+              pl_error *error);
 
 #endif

@@ -1,6 +1,6 @@
 /* Reads a COLMAP sparse model, text or binary, from its folder. */
 #include "common/memory.h"
-#include "common/output.h"
+#include "problems/formats/colmap_files.h"
 #include "problems/formats/fields.h"
 #include "problems/formats/formats.h"
 
@@ -9,7 +9,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
-#include <unistd.h>
 
 /* By COLMAP's numbers. Those with a size are supported. */
 static const struct {
@@ -210,13 +209,12 @@ static void read_frame(reader *self)
 }
 
 static const struct part {
-    const char *stem;
     void (*read)(reader *self); /* one record; NULL for a file that is only kept, as bytes */
-    pl_group_id group;          /* PL_GROUPS for a file that only newer models have */
-} parts[PL_MAX_DOCUMENTS] = {
-    {"cameras", read_camera, PL_LENSES}, {"images", read_image, PL_POSES},
-    {"points3D", read_point, PL_POINTS}, {"frames", read_frame, PL_GROUPS},
-    {"rigs", NULL, PL_GROUPS},
+    pl_group_id group;          /* PL_GROUPS for a file without variables of its own */
+} parts[PL_MODEL_FILES] = {
+    [PL_CAMERAS_FILE] = {read_camera, PL_LENSES}, [PL_IMAGES_FILE] = {read_image, PL_POSES},
+    [PL_POINTS_FILE] = {read_point, PL_POINTS},   [PL_FRAMES_FILE] = {read_frame, PL_GROUPS},
+    [PL_RIGS_FILE] = {NULL, PL_GROUPS},
 };
 
 static void read_records(reader *self, const struct part *part)
@@ -235,42 +233,30 @@ static void read_records(reader *self, const struct part *part)
              self->unclaimed);
 }
 
-static bool has_file(const char *folder, const char *stem, const char *extension)
+static bool read_part(reader *self, const pl_model_files *files, pl_model_file which,
+                      pl_problem *problem, pl_error *error)
 {
-    char *path = pl_format("%s/%s%s", folder, stem, extension);
-    bool found = access(path, F_OK) == 0;
-    free(path);
-    return found;
-}
-
-static bool read_part(reader *self, const struct part *part, const char *folder,
-                      const char *extension, pl_problem *problem, pl_error *error)
-{
-    if (part->group == PL_GROUPS && !has_file(folder, part->stem, extension))
-        return true;
+    const struct part *part = &parts[which];
     pl_document *document = &problem->documents[problem->document_count++];
-    document->name = pl_format("%s%s", part->stem, extension);
-    document->binary = !part->read || strcmp(extension, ".bin") == 0;
-    char *path = pl_format("%s/%s", folder, document->name);
-    pl_fields_open(&self->fields, path, document, error);
+    document->name = pl_model_file_name(which, files->binary);
+    document->binary = !part->read || files->binary;
+    pl_fields_open(&self->fields, files->paths[which], document, error);
     if (part->read)
         read_records(self, part);
     else
         self->fields.offset = document->size;
-    bool ok = pl_fields_close(&self->fields);
-    free(path);
-    return ok;
+    return pl_fields_close(&self->fields);
 }
 
-static pl_problem *read_model(const char *folder, const char *extension, pl_error *error)
+static pl_problem *read_model(const pl_model_files *files, pl_error *error)
 {
     pl_problem *problem = PL_NEW(pl_problem, 1);
     problem->kind = PL_GRAPH;
     problem->graph.model = PL_COLMAP_SCENE;
     reader self = {.graph = &problem->graph};
     bool ok = true;
-    for (int i = 0; i < PL_MAX_DOCUMENTS && ok; i++)
-        ok = read_part(&self, &parts[i], folder, extension, problem, error);
+    for (pl_model_file which = 0; which < PL_MODEL_FILES && ok; which++)
+        ok = !files->paths[which] || read_part(&self, files, which, problem, error);
     for (pl_group_id g = 0; g < PL_GROUPS; g++)
         free(self.ids[g].items);
     free(self.keypoints);
@@ -281,50 +267,12 @@ static pl_problem *read_model(const char *folder, const char *extension, pl_erro
     return NULL;
 }
 
-/* The folder of the model that `path` names, as a new string, or NULL. */
-static char *find_model(const char *path, const char **extension)
-{
-    /* COLMAP too prefers the binary form where a folder has both. */
-    static const char *const extensions[] = {".bin", ".txt"};
-    char *parent = pl_format("%.*s.", (int)(basename(path) - path), path);
-    if (strlen(parent) > 2)
-        parent[strlen(parent) - 2] = '\0';
-    char *folder = NULL;
-    for (int64_t e = 0; e < PL_COUNT(extensions) && !folder; e++)
-        for (int i = 0; i < PL_GROUPS && !folder; i++) {
-            *extension = extensions[e];
-            char *name = pl_format("%s%s", parts[i].stem, *extension);
-            bool names_a_part = strcmp(basename(path), name) == 0 &&
-                                has_file(parent, parts[(i + 1) % PL_GROUPS].stem, *extension);
-            if (names_a_part || has_file(path, parts[i].stem, *extension))
-                folder = pl_format("%s", names_a_part ? parent : path);
-            free(name);
-        }
-    free(parent);
-    return folder;
-}
-
 bool pl_read_colmap(const char *path, pl_problem **problem, pl_error *error)
 {
-    const char *extension = NULL;
-    char *folder = find_model(path, &extension);
-    if (!folder)
+    pl_model_files files;
+    if (!pl_find_model(path, &files))
         return false;
-    *problem = read_model(folder, extension, error);
-    free(folder);
+    *problem = read_model(&files, error);
+    pl_model_files_free(&files);
     return true;
-}
-
-bool pl_spares_colmap(const char *output, const char *path, pl_error *error)
-{
-    const char *extension = NULL;
-    char *folder = find_model(path, &extension);
-    bool spared = true;
-    for (int i = 0; folder && spared && i < PL_MAX_DOCUMENTS; i++) {
-        char *file = pl_format("%s/%s%s", folder, parts[i].stem, extension);
-        spared = pl_output_spares(output, file, error);
-        free(file);
-    }
-    free(folder);
-    return spared;
 }

@@ -25,9 +25,6 @@ void pl_read_strd(pl_scanner *scanner, pl_problem *problem);
  * model, or NULL after an error. */
 bool pl_read_colmap(const char *path, pl_problem **problem, pl_error *error);
 
-/* Whether writing `output` would leave alone the model that `path` names, if it names one. */
-bool pl_spares_colmap(const char *output, const char *path, pl_error *error);
-
 /* The source's current file, in whichever format its content shows. */
 pl_problem *pl_read_any_format(pl_source *source, pl_error *error);
 

@@ -1,6 +1,7 @@
 /* Reads a problem together with its right-hand side, from a folder or from an archive. */
 #include "common/memory.h"
 #include "common/output.h"
+#include "problems/formats/colmap_files.h"
 #include "problems/formats/formats.h"
 
 #include <inttypes.h>
@@ -11,7 +12,6 @@
 #define MAX_SPARSE_RHS_ENTRIES PL_MAX_DIMENSION
 
 static const char *const rhs_suffixes[] = {"_rhs1", "_b"};
-static const char *const matrix_extensions[] = {".mtx", ".mtx.gz", ".mtx.bz2", ".mtx.xz"};
 
 static bool takes_rhs(const pl_problem *problem)
 {
@@ -48,14 +48,8 @@ static bool open_first_file(pl_source *source, const char *path, pl_error *error
 /* The path of NAME_rhs1.mtx or NAME_b.mtx beside NAME.mtx, as a new string, or NULL. */
 static char *find_sibling(const char *path)
 {
-    char *stem = pl_file_stem(path), *found = NULL;
-    for (int64_t i = 0; i < PL_COUNT(rhs_suffixes) && !found; i++) {
-        char *name = pl_format("%s%s", stem, rhs_suffixes[i]);
-        found = pl_find_beside(path, name, matrix_extensions, PL_COUNT(matrix_extensions));
-        free(name);
-    }
-    free(stem);
-    return found;
+    static const char *const names[] = {"_rhs1.mtx", "_b.mtx", "_RHS1.MTX", "_B.MTX", "_b.MTX"};
+    return pl_find_beside(path, names, PL_COUNT(names));
 }
 
 static bool read_sibling(const char *path, pl_problem *problem, pl_error *error)
@@ -77,7 +71,7 @@ bool pl_spares_problem(const char *output, const char *path, pl_error *error)
 {
     char *sibling = find_sibling(path);
     bool spared = pl_output_spares(output, path, error) &&
-                  pl_output_spares(output, sibling, error) && pl_spares_colmap(output, path, error);
+                  pl_output_spares(output, sibling, error) && pl_spares_model(output, path, error);
     free(sibling);
     return spared;
 }
@@ -180,10 +174,10 @@ pl_problem *pl_problem_read(const char *path, pl_error *error)
         free(stem);
     } else if (ok) {
         problem = pl_read_any_format(&source, error);
-        ok = problem && read_sibling(path, problem, error);
+        ok = problem != NULL;
     }
     pl_source_close(&source);
-    if (ok)
+    if (ok && read_sibling(path, problem, error))
         return problem;
     pl_problem_destroy(problem);
     return NULL;

@@ -59,8 +59,11 @@ bool pl_source_open(pl_source *source, const char *path, pl_error *error)
     if (stat(path, &status) != 0)
         return pl_raise(error, PL_EXIT_USAGE, "%s: %s", path, strerror(errno));
     if (S_ISDIR(status.st_mode))
-        return pl_raise(error, PL_EXIT_USAGE,
-                        "%s: this is a folder, and holds no COLMAP model; name a file in it", path);
+        return pl_raise(
+            error, PL_EXIT_USAGE,
+            "%s: this is a folder, and holds no COLMAP model; name a file in it, or a model's "
+            "own folder, such as sparse/0",
+            path);
 
     source->file = gzopen(path, "rbe");
     if (!source->file)

@@ -11,7 +11,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 static void put_number(FILE *file, const char *before, double value)
 {
@@ -80,11 +79,13 @@ static bool holds_no_other_model(const pl_problem *problem, const char *folder, 
     bool ok = true;
     for (int64_t i = 0; i < PL_COUNT(rivals) && ok; i++) {
         char *path = pl_format("%s/%s", folder, rivals[i]);
-        if (!is_written(problem, rivals[i]) && access(path, F_OK) == 0)
+        char *rival = is_written(problem, rivals[i]) ? NULL : pl_find_packed(path);
+        if (rival)
             ok = pl_raise(
                 error, PL_EXIT_USAGE,
                 "%s belongs to another model, and would hide the result; name another folder",
-                path);
+                rival);
+        free(rival);
         free(path);
     }
     return ok;

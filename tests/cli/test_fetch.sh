@@ -12,12 +12,14 @@ read -r port <&3
 host=http://127.0.0.1:$port
 export PLUMBLINE_MIRROR=$host/plain
 
-mkdir -p mirror/{mtx/{spd,lsq,collection},strd,bal} toy
+mkdir -p mirror/{mtx/{spd,lsq,collection/{Group,Other}},strd,bal} toy
 printf '%s\n' '%%MatrixMarket matrix array real general' '1 1' 4 >toy/toy.mtx
 cp toy/toy.mtx mirror/mtx/spd/LFAT5.mtx
 cp toy/toy.mtx mirror/strd/Filip.dat
 gzip <toy/toy.mtx | tee mirror/mtx/lsq/{illc1033,illc1033_rhs1}.mtx.gz >mirror/mtx/lsq/well1850.mtx.gz
-tar czf mirror/mtx/collection/toy.tar.gz toy
+tar czf mirror/mtx/collection/Group/toy.tar.gz toy
+tar czf mirror/mtx/spd/nos5.tar.gz toy
+tar czf mirror/mtx/collection/Other/toy.tar.gz toy --mtime 2001-01-01
 
 expect_nothing_stored() {
     [[ -z $(find data -type f) ]] || fail "a failed download left $(find data -type f)"
@@ -51,6 +53,23 @@ expect_exit 0 plumbline info --json "$(grep illc1033 paths)"
 expect_json stdout '.right_hand_sides == 1'
 expect_exit 0 plumbline info "$(grep toy paths)"
 
+# Two groups may use one name.
+expect_exit 0 plumbline fetch Other/toy
+cmp "$(<stdout)" mirror/mtx/collection/Other/toy.tar.gz
+
+# A mirror that was itself fetched has upstream's names.
+expect_exit 0 plumbline fetch nos5
+cmp "$(<stdout)" mirror/mtx/spd/nos5.tar.gz
+
+# A scene that was unpacked is still there, though only its packed form has a checksum.
+mkdir -p data/bal
+touch data/bal/problem-73-11032-pre.txt
+expect_exit 0 plumbline fetch problem-73-11032
+
+# A suite's missing file is never taken for a matrix of the collection.
+echo 'spmv f64 Group/toy' >mistaken.txt
+expect_exit 2 plumbline fetch --suite mistaken.txt
+
 rm -rf data
 expect_exit 3 plumbline fetch Filip
 expect_text stderr "checksum"
@@ -78,4 +97,14 @@ if [[ -d $real ]]; then
     echo changed >data/strd/Filip.dat
     expect_exit 3 plumbline fetch Filip
     expect_text data/strd/Filip.dat changed
+
+    # A model is present only once all its files are.
+    mkdir -p mirror/colmap/crane_mast
+    cp "$real"/colmap/crane_mast/{cameras,images}.txt mirror/colmap/crane_mast
+    expect_exit 3 plumbline fetch crane_mast
+    expect_exit 0 plumbline fetch --list
+    grep -qE '^crane_mast +- ' stdout || fail "part of a model counts as present"
+    cp "$real"/colmap/crane_mast/points3D.txt mirror/colmap/crane_mast
+    expect_exit 0 plumbline fetch crane_mast
+    expect_exit 0 plumbline info "$(<stdout)"
 fi

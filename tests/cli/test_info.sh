@@ -57,6 +57,13 @@ echo 4 >>a/a_b.mtx
 tar cf a.tar a
 expect_refusal a.tar "a.tar(a/a_b.mtx):6: there is more"
 
+python3 -m zipfile -c a_b.mtx.zip vector
+expect_matrix a.mtx 1
+expect_matrix a.zip 1
+cp a.mtx A.MTX
+cp vector A_B.MTX
+expect_matrix A.MTX 1
+
 gzip <vector >a_rhs1.mtx.gz
 expect_matrix a.mtx 1
 sed 's/^3 1$/2 1/; $d' vector | gzip >a_rhs1.mtx.gz

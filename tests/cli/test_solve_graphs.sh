@@ -78,6 +78,14 @@ cmp model/images.txt result/images.txt
 expect_json <(awk '{ print $8 }' result/points3D.txt) 'near(0.5; 1e-3)'
 expect_text result/points3D.txt ' 255 0 17 '
 
+cp -r model packed
+gzip packed/images.txt
+xz packed/points3D.txt
+for name in packed packed/images.txt.gz; do
+    expect_round_trip $name unpacked --fix cameras,intrinsics
+    diff -r result unpacked
+done
+
 echo '1 1 CAMERA 7' >model/rigs.txt
 echo '4 1 1 0 0 0 1 0 0 1 CAMERA 7 2' >model/frames.txt
 expect_round_trip model/images.txt framed
