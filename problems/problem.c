@@ -62,13 +62,23 @@ pl_problem *pl_problem_copy(const pl_problem *problem)
     return copy;
 }
 
+static void round_in_parallel(pl_precision precision, double *values, int64_t count)
+{
+    if (!values)
+        return;
+#pragma omp parallel for if (count > PARALLEL_ENTRIES)
+    for (int64_t first = 0; first < count; first += PARALLEL_ENTRIES)
+        pl_round_reals(precision, values + first,
+                       count - first < PARALLEL_ENTRIES ? count - first : PARALLEL_ENTRIES);
+}
+
 void pl_problem_round(pl_problem *problem, pl_precision precision)
 {
     if (precision == PL_F64)
         return;
     input_arrays inputs = inputs_of(problem);
     for (int64_t i = 0; i < PL_COUNT(inputs.items); i++)
-        pl_round_reals(precision, *inputs.items[i].values, inputs.items[i].count);
+        round_in_parallel(precision, *inputs.items[i].values, inputs.items[i].count);
     pl_graph *graph = &problem->graph;
     for (pl_group_id g = 0; g < PL_GROUPS; g++)
         pl_round_reals(precision, graph->group[g].values, pl_group_numbers(graph, g));

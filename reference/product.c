@@ -27,15 +27,41 @@ static void add_rows(const pl_sparse *a, const double *x, int64_t block_row, pl_
     }
 }
 
-/* Reads all the indices, but adds only to the block columns from `first` to before `end`. */
-static void add_columns(const pl_sparse *a, const double *x, int64_t first, int64_t end,
-                        pl_sum *sums)
+/* Each thread reads all the indices, but adds only to its own block columns. */
+typedef struct column_range {
+    int64_t first, end;
+} column_range;
+
+/* Where a thread's share of the blocks starts, judged by a sample: a few columns may hold most. */
+static int64_t first_column_of(const pl_sparse *a, int thread)
+{
+    enum { SAMPLES = 1024 };
+    int64_t low = 0, high = a->block_cols, wanted = SAMPLES * thread / omp_get_num_threads();
+    if (thread == 0 || wanted == SAMPLES || a->blocks == 0)
+        return thread == 0 ? low : high;
+    while (low < high) {
+        int64_t middle = (low + high) / 2, before = 0;
+        for (int64_t k = 0; k < SAMPLES; k++)
+            before += a->column[(a->blocks / SAMPLES * k + k) % a->blocks] < middle;
+        low = before < wanted ? middle + 1 : low;
+        high = before < wanted ? high : middle;
+    }
+    return low;
+}
+
+static column_range own_columns(const pl_sparse *a)
+{
+    int thread = omp_get_thread_num();
+    return (column_range){first_column_of(a, thread), first_column_of(a, thread + 1)};
+}
+
+static void add_columns(const pl_sparse *a, const double *x, column_range own, pl_sum *sums)
 {
     int64_t height = a->block_height;
     int64_t width = a->block_width;
     for (int64_t row = 0; row < a->block_rows; row++) {
         for (int64_t k = a->row_start[row]; k < a->row_start[row + 1]; k++) {
-            if (a->column[k] < first || a->column[k] >= end)
+            if (a->column[k] < own.first || a->column[k] >= own.end)
                 continue;
             for (int64_t j = 0; j < width; j++)
                 for (int64_t i = 0; i < height; i++)
@@ -55,9 +81,7 @@ pl_sum *pl_exact_product(const pl_sparse *a, bool transposed, const double *x, c
         for (int64_t i = 0; i < count; i++)
             sums[i] = y ? (pl_sum){y[i], fabs(y[i]), 0} : (pl_sum){0};
         if (transposed) {
-            int64_t share = a->block_cols / omp_get_num_threads() + 1;
-            add_columns(a, x, share * omp_get_thread_num(), share * (omp_get_thread_num() + 1),
-                        sums);
+            add_columns(a, x, own_columns(a), sums);
         } else {
 #pragma omp for schedule(dynamic, 1024)
             for (int64_t row = 0; row < a->block_rows; row++)
@@ -67,12 +91,14 @@ pl_sum *pl_exact_product(const pl_sparse *a, bool transposed, const double *x, c
     return sums;
 }
 
-static void add_inner_sums(const pl_sparse *a, const pl_sum *inner, double smallest, pl_sum *sums,
-                           int64_t *longest_row)
+static void add_inner_sums(const pl_sparse *a, const pl_sum *inner, double smallest,
+                           column_range own, pl_sum *sums, int64_t *longest_row)
 {
-    const double *value = a->values;
     for (int64_t row = 0; row < a->block_rows; row++)
-        for (int64_t k = a->row_start[row]; k < a->row_start[row + 1]; k++)
+        for (int64_t k = a->row_start[row]; k < a->row_start[row + 1]; k++) {
+            if (a->column[k] < own.first || a->column[k] >= own.end)
+                continue;
+            const double *value = a->values + k * a->block_height * a->block_width;
             for (int64_t i = 0; i < a->block_height; i++)
                 for (int64_t j = 0; j < a->block_width; j++, value++) {
                     const pl_sum *from = &inner[row * a->block_height + i];
@@ -84,6 +110,7 @@ static void add_inner_sums(const pl_sparse *a, const pl_sum *inner, double small
                     if (from->terms > longest_row[column])
                         longest_row[column] = from->terms;
                 }
+        }
 }
 
 pl_sum *pl_exact_normal_product(const pl_sparse *a, const double *x, const double *y,
@@ -93,11 +120,18 @@ pl_sum *pl_exact_normal_product(const pl_sparse *a, const double *x, const doubl
     pl_sum *inner = pl_exact_product(a, false, x, NULL);
     pl_sum *sums = PL_NEW(pl_sum, count);
     int64_t *longest_row = PL_NEW(int64_t, count);
-    for (int64_t i = 0; y && i < count; i++)
-        sums[i] = (pl_sum){y[i], fabs(y[i]), 0};
-    add_inner_sums(a, inner, precision == PL_F64 ? DBL_MIN : FLT_MIN, sums, longest_row);
-    for (int64_t i = 0; i < count; i++)
-        sums[i].terms += longest_row[i];
+#pragma omp parallel if (pl_sparse_entries(a) + count > PL_PARALLEL_WORK)
+    {
+#pragma omp for
+        for (int64_t i = 0; i < count; i++)
+            sums[i] = y ? (pl_sum){y[i], fabs(y[i]), 0} : (pl_sum){0};
+        add_inner_sums(a, inner, precision == PL_F64 ? DBL_MIN : FLT_MIN, own_columns(a), sums,
+                       longest_row);
+#pragma omp barrier
+#pragma omp for
+        for (int64_t i = 0; i < count; i++)
+            sums[i].terms += longest_row[i];
+    }
     free(longest_row);
     free(inner);
     return sums;

@@ -7,6 +7,10 @@
 
 #include <stdlib.h>
 
+/* Past this, PCG multiplies in double, several times faster. It only tells how many iterations are
+ * usual: answers are still measured in extended precision. */
+enum { MOST_EXTENDED_VIEWS = 500000 };
+
 /* One row of a view's Jc x, or Jc x + r. */
 static pl_extended camera_term(const pl_linear_view *view, int row, const double *camera_step,
                                pl_terms terms)
@@ -123,6 +127,61 @@ static void multiply(void *self, const double *in, double *out)
     pl_reduced_product(self, in, PL_LINEAR_TERMS, out);
 }
 
+static double short_dot(int size, const double *x, const double *y)
+{
+    double sum = 0;
+    for (int k = 0; k < size; k++)
+        sum += x[k] * y[k];
+    return sum;
+}
+
+/* Adds one point's share of S x to `sums`. */
+static void add_point_in_double(const pl_reduced *system, int64_t point, const double *x,
+                                double *sums)
+{
+    int64_t first = system->point_start[point], end = system->point_start[point + 1];
+    double step[PL_POINT_SIZE] = {0};
+    for (int64_t v = first; v < end; v++)
+        for (int row = 0; row < PL_PIXEL_SIZE; row++) {
+            double term = short_dot(PL_CAMERA_SIZE, system->view[v].by_camera[row],
+                                    x + PL_CAMERA_SIZE * (int64_t)system->camera_of[v]);
+            for (int k = 0; k < PL_POINT_SIZE; k++)
+                step[k] -= term * system->view[v].by_point[row][k];
+        }
+    pl_extended solved[PL_POINT_SIZE] = {step[0], step[1], step[2]};
+    pl_small_solve(PL_POINT_SIZE, system->point_factor + PL_POINT_BLOCK * point, solved);
+    for (int k = 0; k < PL_POINT_SIZE; k++)
+        step[k] = (double)solved[k];
+    for (int64_t v = first; v < end; v++)
+        for (int row = 0; row < PL_PIXEL_SIZE; row++) {
+            const double *by_camera = system->view[v].by_camera[row];
+            int64_t camera = PL_CAMERA_SIZE * (int64_t)system->camera_of[v];
+            double term = short_dot(PL_CAMERA_SIZE, by_camera, x + camera) +
+                          short_dot(PL_POINT_SIZE, system->view[v].by_point[row], step);
+            for (int k = 0; k < PL_CAMERA_SIZE; k++)
+                sums[camera + k] += term * by_camera[k];
+        }
+}
+
+/* Each part of the points has sums of its own, so that the bits do not depend on the threads. */
+static void multiply_in_double(void *self, const double *in, double *out)
+{
+    enum { PARTS = 32 };
+    const pl_reduced *system = self;
+    int64_t size = system->size, points = system->points;
+    double *sums = PL_NEW(double, (PARTS * size));
+#pragma omp parallel for schedule(dynamic)
+    for (int64_t part = 0; part < PARTS; part++)
+        for (int64_t j = points * part / PARTS; j < points * (part + 1) / PARTS; j++)
+            add_point_in_double(system, j, in, sums + part * size);
+    for (int64_t i = 0; i < size; i++) {
+        out[i] = system->damping[i] * in[i];
+        for (int64_t part = 0; part < PARTS; part++)
+            out[i] += sums[part * size + i];
+    }
+    free(sums);
+}
+
 static void precondition(void *self, const double *in, double *out)
 {
     pl_reduced_precondition(self, in, out);
@@ -133,7 +192,9 @@ pl_status pl_reduced_pcg(pl_reduced *system, const pl_pcg_options *options, doub
 {
     double *rhs = PL_NEW(double, system->size);
     pl_reduced_rhs(system, rhs);
-    pl_reference_operator reduced = {system->size, system, multiply, precondition};
+    pl_reference_operator reduced = {
+        system->size, system, system->views > MOST_EXTENDED_VIEWS ? multiply_in_double : multiply,
+        precondition};
     pl_status status = pl_reference_pcg(reduced, options, rhs, x, outcome);
     free(rhs);
     return status;

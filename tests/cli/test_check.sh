@@ -71,3 +71,8 @@ for seed in 3 11; do
 done
 expect_exit 0 plumbline check --device cpu hessian/cpu/f64/plaza --out short.json
 expect_json short.json '.checks[0].metrics.hessian_error.limit == 1000'
+
+# Past half a million views the reference's PCG multiplies in double, and must count the same.
+expect_exit 0 plumbline check --device cpu --filter '^schur/cpu/f64/' --out large.json \
+    plaza,cameras=400,points=110000,preconditioner=jacobi,tolerance=1e-2
+expect_json large.json '.checks[0] | .size > 5e5 and .metrics.iterations.value == 1'
