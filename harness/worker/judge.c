@@ -6,7 +6,7 @@
 
 #include <stdlib.h>
 
-enum { PIECE_BYTES = 1 << 23 };
+enum { PIECE_BYTES = 1 << 26, SLICE_BYTES = 1 << 20 };
 
 static bool is_allowed(const pl_task *task, pl_status status)
 {
@@ -40,7 +40,13 @@ static int64_t first_difference(const char *before, const char *after, size_t by
 {
     if (!before)
         return pl_first_unpoisoned(after, bytes);
-    if (memcmp(before, after, bytes) == 0)
+    bool same = true;
+#pragma omp parallel for reduction(& : same) if (bytes > 4 * (size_t)SLICE_BYTES)
+    for (size_t start = 0; start < bytes; start += SLICE_BYTES) {
+        size_t length = bytes - start < SLICE_BYTES ? bytes - start : SLICE_BYTES;
+        same &= memcmp(before + start, after + start, length) == 0;
+    }
+    if (same)
         return -1;
     int64_t byte = 0;
     while (before[byte] == after[byte])

@@ -3,6 +3,7 @@
 
 #include "solvers/device/cuda_limits.h"
 #include "solvers/gpu/kernel.cuh"
+#include "solvers/gpu/transfer.h"
 #include "solvers/vendor/vendor.h"
 
 #include <nvtx3/nvToolsExt.h>
@@ -12,6 +13,9 @@
 
 /* The cache does not evict strictly in order of age, so reading it once over is not enough. */
 constexpr int FLUSH_CACHE_SIZES = 3;
+
+/* From here, pinning a buffer for one copy repays itself several times. */
+constexpr size_t LARGE_COPY_BYTES = 32 << 20;
 
 struct pl_queue {
     cudaStream_t stream;
@@ -130,13 +134,41 @@ static pl_status select_device(int index, pl_device_info *info)
     return info ? describe(index, info) : PL_OK;
 }
 
+static bool is_of_type(const void *memory, cudaMemoryType type)
+{
+    cudaPointerAttributes attributes;
+    return succeeded(cudaPointerGetAttributes(&attributes, memory), "cudaPointerGetAttributes") &&
+           attributes.type == type;
+}
+
+/* False for pinned memory, which the driver copies at the speed of the bus by itself. */
+static bool crosses(const void *host, const void *device)
+{
+    return is_of_type(host, cudaMemoryTypeUnregistered) && is_of_type(device, cudaMemoryTypeDevice);
+}
+
+static pl_status transfer(void *stream, cudaMemcpyKind direction, pl_copy whole)
+{
+    pl_staging staging = {};
+    errors.stream = stream;
+    pl_status status = pl_transfer(&errors, &staging, direction, &whole, 1);
+    pl_staging_destroy(&staging);
+    return status;
+}
+
 static pl_status copy(void *stream, void *to, size_t to_pitch, const void *from, size_t from_pitch,
                       size_t bytes, size_t count)
 {
     cudaStream_t order = (cudaStream_t)stream;
     if (bytes == 0 || count == 0)
         return PL_OK;
-    if (count == 1 || (to_pitch == bytes && from_pitch == bytes))
+    bool contiguous = count == 1 || (to_pitch == bytes && from_pitch == bytes);
+    bool large = contiguous && bytes * count >= LARGE_COPY_BYTES;
+    if (large && crosses(from, to))
+        return transfer(stream, cudaMemcpyHostToDevice, {to, from, bytes * count});
+    if (large && crosses(to, from))
+        return transfer(stream, cudaMemcpyDeviceToHost, {to, from, bytes * count});
+    if (contiguous)
         PL_CUDA_TRY(&errors, cudaMemcpyAsync(to, from, bytes * count, cudaMemcpyDefault, order));
     else
         PL_CUDA_TRY(&errors, cudaMemcpy2DAsync(to, to_pitch, from, from_pitch, bytes, count,
