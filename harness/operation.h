@@ -48,7 +48,6 @@ typedef struct pl_task {
     const char *skip;               /* why the case cannot be judged, or NULL */
     const char *note;               /* for the record, such as a weaker basis for the verdict */
     bool reference_too_slow;        /* the reference solver sits this one out */
-    bool reference_is_slow;         /* when timed, it is judged only after its last run */
     double size;                    /* orders the problems of a family, and is the plots' x axis */
     double condition;               /* 0 if not known */
     double flops, bytes;            /* the least work of the headline; 0 if not known */

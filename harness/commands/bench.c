@@ -97,7 +97,7 @@ int pl_bench_command(int argc, char **argv)
         {"processes", PL_INTEGER, &options.timer.processes, "N",
          "workers to spread samples over (3)"},
         {"verbose", PL_FLAG, &options.timer.verbose, NULL,
-         "say which slots are cleared and allocated"},
+         "say which slots change hands, and where the time goes"},
         {0},
     };
     pl_campaign campaign = {0};

@@ -14,8 +14,10 @@
 enum { SLOTS = 8 };
 
 static const double most_seconds_a_case = 0.3;
-/* A problem that takes longer to set up again runs long enough to average out a process's luck. */
+/* A later pass sets up again the problems that are quickest to. It spends on that no more than this
+ * on one, and on all the longer of some seconds and a share of the first pass. */
 static const double most_revisit_seconds = 3;
+static const double revisits_seconds = 10, revisits_share = 1.0 / 16;
 /* A newcomer's size is not known beforehand, so it must find the device almost empty. */
 static const double most_resident_share = 1.0 / 16;
 
@@ -24,7 +26,8 @@ typedef struct timer {
     pl_visit_terms terms;
     double deadline, most_resident_bytes;
     pl_timed_group *groups;
-    bool *visited; /* in this pass */
+    bool *visited;   /* in this pass */
+    bool *revisited; /* in later passes */
     pl_standing *standings;
     pl_slot_map map;
 } timer;
@@ -33,8 +36,8 @@ typedef struct timer {
 static double uncertainty_while_waiting(const timer *run, int64_t index)
 {
     const pl_timed_group *waiting = &run->groups[index];
-    bool affordable = !run->visited[index] && waiting->overhead <= most_revisit_seconds &&
-                      pl_now() + waiting->overhead < run->deadline;
+    bool affordable = !run->visited[index] && run->revisited[index] &&
+                      pl_now() + pl_visit_overhead(waiting) < run->deadline;
     double most = 0;
     for (int i = 0; i < waiting->group->count; i++) {
         const pl_timed_case *timed = &waiting->cases[i];
@@ -55,23 +58,30 @@ static void rate_waiting(timer *run, int64_t index)
     run->standings[index] = (pl_standing){uncertainty_while_waiting(run, index), 0};
 }
 
-static void say(const timer *run, int slot, const char *what, int64_t index)
+static void say(const timer *run, int slot, bool cleared, int64_t index)
 {
+    static const char *const expenses[PL_EXPENSES] = {"prepare", "check",  "load",
+                                                      "sample",  "unload", "reference"};
     if (!run->options->verbose)
         return;
     const pl_group *group = run->groups[index].group;
     char *problem = pl_spec_name(&group->spec);
     pl_progress_clear(&run->terms.campaign->progress);
-    fprintf(stderr, "slot %d %s: %s %s %s\n", slot, what, group->operation->name,
+    fprintf(stderr, "%.1f s  slot %d %s: %s %s %s", pl_now() - run->terms.campaign->progress.start,
+            slot, cleared ? "cleared" : "allocated", group->operation->name,
             pl_precision_name(group->precision), problem);
+    for (int i = 0; cleared && i < PL_EXPENSES; i++)
+        fprintf(stderr, "%s%s %.2f", i ? ", " : "; seconds to ", expenses[i],
+                run->groups[index].spent[i]);
+    fputc('\n', stderr);
     free(problem);
 }
 
 static bool end_visit(timer *run, int slot, int64_t index, pl_error *error)
 {
-    say(run, slot, "cleared", index);
     if (!pl_visit_end(&run->terms, &run->groups[index], slot, error))
         return false;
+    say(run, slot, true, index);
     run->visited[index] = true;
     rate_waiting(run, index);
     return true;
@@ -110,7 +120,7 @@ static bool begin_visit(timer *run, int slot, pl_error *error)
     /* The budget may have run out since the group was rated. */
     if (uncertainty_while_waiting(run, index) == 0 || !pl_link_alive(run->terms.campaign->link))
         return true;
-    say(run, slot, "allocated", index);
+    say(run, slot, false, index);
     return pl_visit_begin(&run->terms, &run->groups[index], slot, resident_bytes(run) == 0, error);
 }
 
@@ -172,6 +182,29 @@ static bool is_empty(const pl_slot_map *map)
     return true;
 }
 
+static int quickest_first(const void *left, const void *right, void *groups)
+{
+    double a = pl_visit_overhead((pl_timed_group *)groups + *(const int64_t *)left);
+    double b = pl_visit_overhead((pl_timed_group *)groups + *(const int64_t *)right);
+    return (a > b) - (a < b);
+}
+
+static void choose_revisits(timer *run)
+{
+    int64_t count = run->map.candidates, *order = PL_NEW(int64_t, count);
+    for (int64_t g = 0; g < count; g++)
+        order[g] = g;
+    qsort_r(order, (size_t)count, sizeof *order, quickest_first, run->groups);
+    double first_pass = pl_now() - run->terms.campaign->progress.start;
+    double left = fmax(revisits_seconds, revisits_share * first_pass);
+    for (int64_t k = 0; k < count; k++) {
+        double overhead = pl_visit_overhead(&run->groups[order[k]]);
+        left -= overhead;
+        run->revisited[order[k]] = left >= 0 && overhead <= most_revisit_seconds;
+    }
+    free(order);
+}
+
 static bool run_pass(timer *run, bool first, pl_error *error)
 {
     pl_campaign *campaign = run->terms.campaign;
@@ -186,6 +219,8 @@ static bool run_pass(timer *run, bool first, pl_error *error)
             return false;
         needs_worker = false;
     }
+    if (first)
+        choose_revisits(run);
     return true;
 }
 
@@ -193,6 +228,7 @@ static void set_up_groups(timer *run, const pl_selection *selection)
 {
     run->groups = PL_NEW(pl_timed_group, selection->count);
     run->visited = PL_NEW(bool, selection->count);
+    run->revisited = PL_NEW(bool, selection->count);
     run->standings = PL_NEW(pl_standing, selection->count);
     run->map = (pl_slot_map){SLOTS, {0}, selection->count, PL_NEW(int, selection->count)};
     for (int slot = 0; slot < SLOTS; slot++)
@@ -200,7 +236,7 @@ static void set_up_groups(timer *run, const pl_selection *selection)
     for (int64_t g = 0; g < selection->count; g++) {
         pl_group *group = &selection->groups[g];
         run->map.slot_of[g] = PL_NONE;
-        run->groups[g] = (pl_timed_group){group, PL_NEW(pl_timed_case, group->count), 0, 0};
+        run->groups[g] = (pl_timed_group){group, .cases = PL_NEW(pl_timed_case, group->count)};
         for (int i = 0; i < group->count; i++) {
             const char *solver = pl_solver_name(selection, group->cases[i].solver);
             run->groups[g].cases[i].open = !group->cases[i].verdict;
@@ -220,6 +256,7 @@ static void release_groups(timer *run)
     }
     free(run->groups);
     free(run->visited);
+    free(run->revisited);
     free(run->standings);
     free(run->map.slot_of);
 }

@@ -26,6 +26,15 @@ static void close_case(const call *at, pl_verdict *verdict)
     pl_campaign_decide(at->terms->campaign, &at->visited->group->cases[at->index], verdict);
 }
 
+static pl_expense expense_of(const call *at, pl_request_kind kind)
+{
+    if (at->visited->cases[at->index].is_reference)
+        return PL_ON_REFERENCE;
+    if (kind == PL_CHECK || kind == PL_LOAD)
+        return kind == PL_CHECK ? PL_ON_CHECKING : PL_ON_LOADING;
+    return kind == PL_SAMPLE ? PL_ON_SAMPLING : PL_ON_UNLOADING;
+}
+
 /* The reply, or NULL if the worker is gone or has failed the case. False ends the run. */
 static bool ask(const call *at, pl_request_kind kind, int count, json_t **reply, pl_error *error)
 {
@@ -37,7 +46,9 @@ static bool ask(const call *at, pl_request_kind kind, int count, json_t **reply,
                           .task = at->slot,
                           .solver = at->visited->group->cases[at->index].solver,
                           .count = count};
+    double start = pl_now();
     *reply = pl_link_call(campaign->link, &request, campaign->timeout, error);
+    at->visited->spent[expense_of(at, kind)] += pl_now() - start;
     if (!*reply && error->code != PL_EXIT_FAILED)
         return false;
     if (!*reply) {
@@ -139,7 +150,9 @@ bool pl_visit_begin(const pl_visit_terms *terms, pl_timed_group *visited, int sl
 {
     double start = pl_now();
     visited->resident_bytes = 0;
+    memset(visited->spent, 0, sizeof visited->spent);
     bool going = prepare(terms, visited, slot, error);
+    visited->spent[PL_ON_PREPARING] = pl_now() - start;
     for (int i = 0; going && i < visited->group->count; i++)
         if (visited->cases[i].open && !visited->cases[i].checked)
             going = check(&(call){terms, visited, slot, i}, error);
@@ -149,8 +162,15 @@ bool pl_visit_begin(const pl_visit_terms *terms, pl_timed_group *visited, int sl
             visited->cases[i].crowded_out = false;
             going = load(&(call){terms, visited, slot, i}, &alone, error);
         }
-    visited->overhead = pl_now() - start;
     return going;
+}
+
+/* Only a first visit has checks, and a later one then takes as long to judge its last runs. */
+double pl_visit_overhead(const pl_timed_group *visited)
+{
+    const double *spent = visited->spent;
+    double judging = spent[PL_ON_CHECKING] > 0 ? spent[PL_ON_CHECKING] : spent[PL_ON_UNLOADING];
+    return spent[PL_ON_PREPARING] + spent[PL_ON_LOADING] + judging;
 }
 
 /* 0 for a case that has had all the sampling that this visit can give it. */
@@ -238,7 +258,7 @@ static bool unload(const call *at, pl_error *error)
     json_t *reply = NULL;
     if (timed->open && !ask(at, PL_UNLOAD, with_energy, &reply, error))
         return false;
-    /* A slow reference has had no other check. */
+    /* The reference has had no other check. */
     if (reply)
         json_object_update_missing(timed->checked, json_object_get(reply, "verdict"));
     bool passed = take_reply(at, reply);
@@ -252,15 +272,15 @@ static bool unload(const call *at, pl_error *error)
 
 bool pl_visit_end(const pl_visit_terms *terms, pl_timed_group *visited, int slot, pl_error *error)
 {
-    double start = pl_now();
     for (int i = 0; i < visited->group->count; i++)
         if (visited->cases[i].loaded && !unload(&(call){terms, visited, slot, i}, error))
             return false;
     pl_campaign *campaign = terms->campaign;
+    double start = pl_now();
     if (pl_link_alive(campaign->link))
         json_decref(pl_link_call(campaign->link, &(pl_request){.kind = PL_DROP, .task = slot},
                                  campaign->timeout, error));
-    visited->overhead += pl_now() - start;
+    visited->spent[PL_ON_PREPARING] += pl_now() - start;
     visited->resident_bytes = 0;
     return true;
 }

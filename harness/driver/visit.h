@@ -25,10 +25,21 @@ typedef struct pl_timed_case {
     double slowed_seconds; /* of those, in batches that were discarded */
 } pl_timed_case;
 
+/* What a visit spends its time on. All that the reference solver does is one item. */
+typedef enum pl_expense {
+    PL_ON_PREPARING,
+    PL_ON_CHECKING,
+    PL_ON_LOADING,
+    PL_ON_SAMPLING,
+    PL_ON_UNLOADING, /* with the energy, and the verdict on the last run */
+    PL_ON_REFERENCE,
+    PL_EXPENSES,
+} pl_expense;
+
 typedef struct pl_timed_group {
     pl_group *group;
     pl_timed_case *cases;
-    double overhead; /* the seconds of its last visit that were not sampling */
+    double spent[PL_EXPENSES]; /* seconds of its last visit */
     double resident_bytes;
 } pl_timed_group;
 
@@ -45,6 +56,9 @@ bool pl_visit_begin(const pl_visit_terms *terms, pl_timed_group *visited, int sl
 bool pl_visit_sample(const pl_visit_terms *terms, pl_timed_group *visited, int slot,
                      pl_error *error);
 bool pl_visit_end(const pl_visit_terms *terms, pl_timed_group *visited, int slot, pl_error *error);
+
+/* About the seconds that another visit would take, beside its sampling. */
+double pl_visit_overhead(const pl_timed_group *visited);
 
 /* That of the group's least certain case that is still worth sampling in this visit. */
 pl_standing pl_visit_standing(const pl_visit_terms *terms, const pl_timed_group *visited);

@@ -10,6 +10,9 @@
 
 enum { X = PL_SPARSE_ARRAYS, Y };
 
+/* CHOLMOD multiplies on one core, from a copy of its own. Past this, that costs seconds a case. */
+static const double MOST_TIMED_GENERATED_ENTRIES = 0x1p24;
+
 typedef struct product_task {
     double *x;
     double *y; /* at the start; NULL when the product overwrites it */
@@ -122,6 +125,7 @@ static bool prepare(pl_task *task, pl_error *error)
     task->size = (double)pl_sparse_entries(a);
     task->flops = (kind == PL_NORMAL_PRODUCT ? 4 : 2) * task->size;
     task->bytes = (double)numbers * (double)pl_real_size(task->precision);
+    task->reference_too_slow = !task->spec.is_file && task->size > MOST_TIMED_GENERATED_ENTRIES;
     return true;
 }
 

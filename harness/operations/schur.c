@@ -78,7 +78,6 @@ static void consult_reference(pl_task *task, schur *data)
     if (task->expected != PL_OK)
         return;
     bool wants_step = task->spec.is_file || task->size <= MOST_GENERATED_VIEWS;
-    task->reference_is_slow = task->size > MOST_GENERATED_VIEWS;
     if (wants_step)
         pl_schur_answer_solve(&data->answer);
     else
@@ -92,6 +91,7 @@ static void consult_reference(pl_task *task, schur *data)
         double *x = PL_NEW(double, data->answer.system->size);
         task->expected = pl_reduced_pcg(data->answer.system, &data->options, x, &data->jacobi);
         free(x);
+        task->reference_too_slow |= task->size > MOST_GENERATED_VIEWS;
     }
     for (pl_schur_part part = 0; (int)part < PL_SCHUR_PARTS; part++)
         declare_part(task, data, part);

@@ -5,6 +5,7 @@
 #include "common/json.h"
 #include "common/memory.h"
 #include "harness/worker/judge.h"
+#include "harness/worker/power.h"
 #include "harness/worker/timed_loop.h"
 
 #include <math.h>
@@ -15,12 +16,6 @@ enum { START, VALUES_DONE, END };
 
 /* A process that has just ended can stay on the driver's list for a moment. */
 enum { BUSY_LOOKS = 10, BUSY_PAUSE_MICROSECONDS = 100000 };
-
-/* Power is averaged between two steps of the energy counter, which is read only now and then, since
- * the GPU idles meanwhile. */
-static const double power_seconds = 0.15;
-static const double power_poll_seconds = 0.02;
-static const double power_patience = 1;
 
 typedef struct batch {
     pl_trial *trial;
@@ -184,32 +179,18 @@ pl_trial *pl_sampler_load(const pl_prepared *prepared, pl_seat *seat, pl_verdict
     return trial;
 }
 
-/* Runs the case back to back until the energy counter has moved, and `seconds` have passed. */
-static double run_until_counter_moves(pl_trial *trial, const pl_monitor *monitor, double seconds)
+static bool run_again(void *user)
 {
-    double start = pl_now();
-    double joules = pl_monitor_joules(monitor);
-    while (!isnan(joules) && trial->run.status == trial->run.task->expected) {
-        for (double poll = pl_now() + power_poll_seconds; pl_now() < poll;) {
-            pl_trial_reset(trial);
-            run_headline(trial);
-        }
-        double earlier = joules;
-        joules = pl_monitor_joules(monitor);
-        if (joules != earlier && pl_now() - start >= seconds)
-            return joules;
-        if (joules == earlier && pl_now() - start > power_patience)
-            break;
-    }
-    return NAN;
+    pl_trial *trial = user;
+    pl_trial_reset(trial);
+    run_headline(trial);
+    return trial->run.status == trial->run.task->expected;
 }
 
 static json_t *measure_power(pl_trial *trial, const pl_monitor *monitor)
 {
-    double first = run_until_counter_moves(trial, monitor, 0);
-    double start = pl_now();
-    double last = isnan(first) ? NAN : run_until_counter_moves(trial, monitor, power_seconds);
-    double watts = (last - first) / (pl_now() - start);
+    bool sound = trial->run.status == trial->run.task->expected;
+    double watts = sound ? pl_mean_power(monitor, run_again, trial) : NAN;
     return watts > 0 ? json_pack("{s{sf}}", "details", "power", watts) : NULL;
 }
 

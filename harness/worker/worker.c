@@ -117,8 +117,8 @@ static void check(const pl_worker *worker, const pl_prepared *prepared, pl_seat 
     /* The reference is a yardstick, and slow: repeating its runs would test nobody's code. */
     bool is_reference = seat->solver == &pl_reference_solver;
     bool once = is_reference || worker->options->in_process;
-    bool judged_after_timing = timed_next && is_reference && task->reference_is_slow &&
-                               task->expected == PL_OK && !task->may_refuse;
+    bool judged_after_timing =
+        timed_next && is_reference && task->expected == PL_OK && !task->may_refuse;
     if (task->skip)
         pl_verdict_skip(verdict, "%s", task->skip);
     else if (task->reference_too_slow && is_reference)

@@ -20,7 +20,7 @@ expect_json run.json '.benchmarks[] | select(.name | startswith("cholesky/cpu"))
 # A budget that is spent still checks and times every case.
 expect_exit 0 plumbline bench --device cpu spd,n=20 --solver cpu --budget 0.001 --verbose --out quick.json
 expect_text stderr "slot 0 allocated: cholesky f64 spd,n=20"
-expect_text stderr "slot 0 cleared: cholesky f64 spd,n=20"
+expect_text stderr "slot 0 cleared: cholesky f64 spd,n=20; seconds to prepare"
 expect_json quick.json '(.benchmarks | length) == (.checks | length) and all(.benchmarks[]; .processes | length == 1)'
 
 # Against a record in which the case was a thousand times faster, and one in which it was slower.
