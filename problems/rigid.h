@@ -24,8 +24,4 @@ pl_rigid pl_rigid_inverse(pl_rigid motion);
 pl_rigid pl_rigid_load(pl_model model, const double *pose);
 void pl_rigid_store(pl_model model, pl_rigid motion, double *pose);
 
-/* Sets a pose graph's poses by chaining its edges, those between consecutive poses first. The first
- * pose of each connected part lies at the origin. */
-void pl_chain_poses(pl_graph *graph);
-
 #endif

@@ -120,13 +120,12 @@ static const pl_parameter *find_parameter(const pl_parameter *const *tables, con
 
 static bool refuse_key(const pl_parameter *const *tables, const char *key, pl_error *error)
 {
-    char *known = pl_format("%s", "");
+    pl_text_stream keys;
+    pl_text_open(&keys);
     for (; *tables; tables++)
-        for (const pl_parameter *parameter = *tables; parameter->key; parameter++) {
-            char *longer = pl_format("%s %s", known, parameter->key);
-            free(known);
-            known = longer;
-        }
+        for (const pl_parameter *parameter = *tables; parameter->key; parameter++)
+            fprintf(keys.file, " %s", parameter->key);
+    char *known = pl_text_close(&keys);
     pl_raise(error, PL_EXIT_USAGE, "unknown parameter '%s' (known here:%s)", key, known);
     free(known);
     return false;

@@ -6,14 +6,14 @@
 #include "reference/block_system.h"
 #include "reference/convert.h"
 #include "reference/hessian.h"
+#include "reference/pending.h"
 
 #include <stdlib.h>
 #include <string.h>
 
 typedef struct solver {
     pl_precision precision;
-    pl_status status;
-    pl_outcome outcome;
+    pl_pending pending;
 
     pl_jacobian jacobian; /* shares the caller's pattern */
     pl_normal_answer normal;
@@ -29,26 +29,14 @@ static solver *start(pl_precision precision, void **out)
 {
     solver *self = *out = PL_NEW(solver, 1);
     self->precision = precision;
-    self->outcome.residual = NAN;
+    self->pending = pl_nothing_pending();
     return self;
-}
-
-/* Keeps the first numerical failure for wait, and passes any other on. */
-static pl_status defer(solver *self, pl_status status)
-{
-    if (self->status == PL_OK && pl_status_is_numerical(status))
-        self->status = status;
-    return pl_status_is_numerical(status) ? PL_OK : status;
 }
 
 static pl_status wait_for(void *object, pl_outcome *outcome)
 {
     solver *self = object;
-    pl_status status = self->status;
-    *outcome = self->outcome;
-    self->status = PL_OK;
-    self->outcome = (pl_outcome){.residual = NAN};
-    return status;
+    return pl_pending_take(&self->pending, outcome);
 }
 
 static void destroy(void *object)
@@ -64,15 +52,9 @@ static void destroy(void *object)
     free(self);
 }
 
-static void widen(const solver *self, const void *from, int64_t count, double *to)
-{
-    pl_widen(self->precision, from, count, &(pl_dense){count, 1, to});
-}
-
 static pl_status narrow(const solver *self, double *from, int64_t count, void *to)
 {
-    return pl_narrow(self->precision, &(pl_dense){count, 1, from}, to, count) ? PL_OK
-                                                                              : PL_NOT_FINITE;
+    return pl_narrow_vector(self->precision, from, count, to) ? PL_OK : PL_NOT_FINITE;
 }
 
 /* The product of zeros has the pattern. */
@@ -90,17 +72,18 @@ static pl_status set_jacobian(void *object, const pl_jacobian_values *values)
     solver *self = object;
     pl_jacobian *jacobian = &self->jacobian;
     const pl_jacobian_pattern *pattern = &jacobian->pattern;
-    widen(self, values->blocks, pattern->entries, jacobian->blocks);
-    widen(self, values->residuals, pattern->rows, jacobian->residuals);
+    pl_widen_vector(self->precision, values->blocks, pattern->entries, jacobian->blocks);
+    pl_widen_vector(self->precision, values->residuals, pattern->rows, jacobian->residuals);
     if (jacobian->information)
-        widen(self, values->information, pattern->information_entries, jacobian->information);
+        pl_widen_vector(self->precision, values->information, pattern->information_entries,
+                        jacobian->information);
     for (int64_t f = 0; f < pattern->factors; f++)
         jacobian->weights[f] = 1;
     if (values->weights)
-        widen(self, values->weights, pattern->factors, jacobian->weights);
+        pl_widen_vector(self->precision, values->weights, pattern->factors, jacobian->weights);
     pl_normal_answer_free(&self->normal);
     self->normal = pl_normal_answer_create(jacobian, false);
-    return defer(self, self->normal.finite ? PL_OK : PL_NOT_FINITE);
+    return pl_pending_keep(&self->pending, self->normal.finite ? PL_OK : PL_NOT_FINITE);
 }
 
 static pl_status set_damping(void *object, pl_damping damping)
@@ -144,12 +127,14 @@ static pl_status export_values(void *object, void *values, void *gradient)
     solver *self = object;
     if (values) {
         pl_columns upper = pl_upper_triangle(&self->normal);
-        defer(self, narrow(self, upper.values, upper.start[self->normal.size], values));
+        pl_pending_keep(&self->pending,
+                        narrow(self, upper.values, upper.start[self->normal.size], values));
         pl_columns_free(&upper);
     }
     if (gradient)
-        defer(self, narrow(self, self->normal.gradient, self->normal.size, gradient));
-    return defer(self, self->normal.finite ? PL_OK : PL_NOT_FINITE);
+        pl_pending_keep(&self->pending,
+                        narrow(self, self->normal.gradient, self->normal.size, gradient));
+    return pl_pending_keep(&self->pending, self->normal.finite ? PL_OK : PL_NOT_FINITE);
 }
 
 static pl_status adopt(pl_context *context, solver *self, pl_block_system *system)
@@ -168,7 +153,7 @@ static pl_status solve_system(solver *self, const pl_pcg_options *options, void 
     pl_status status = direct ? pl_block_system_solve(system, 0, self->x)
                               : pl_block_system_factorize_blocks(system);
     if (status == PL_OK && !direct)
-        status = pl_block_system_iterate(system, options, self->x, &self->outcome);
+        status = pl_block_system_iterate(system, options, self->x, &self->pending.outcome);
     pl_status narrowed = narrow(self, self->x, system->size, out);
     return status == PL_OK ? narrowed : status;
 }
@@ -192,7 +177,8 @@ static pl_status solve_schur(void *object, const pl_pcg_options *options, void *
            system->a.start[system->size] * sizeof(double));
     for (int64_t i = 0; i < system->size; i++)
         system->b[i] = -self->normal.gradient[i];
-    return defer(self, self->normal.finite ? solve_system(self, options, step) : PL_NOT_FINITE);
+    return pl_pending_keep(&self->pending,
+                           self->normal.finite ? solve_system(self, options, step) : PL_NOT_FINITE);
 }
 
 static pl_status create_pcg(pl_context *context, const pl_sparse_pattern *pattern, void **out)
@@ -210,7 +196,7 @@ static pl_status create_pcg(pl_context *context, const pl_sparse_pattern *patter
 static pl_status set_matrix(void *object, const void *values)
 {
     solver *self = object;
-    widen(self, values, self->entries.rows, self->entries.values);
+    pl_widen_vector(self->precision, values, self->entries.rows, self->entries.values);
     pl_block_system_scatter(self->system, self->places, self->entries.values, self->entries.rows);
     return PL_OK;
 }
@@ -218,9 +204,10 @@ static pl_status set_matrix(void *object, const void *values)
 static pl_status solve_pcg(void *object, const pl_pcg_options *options, const void *b, void *x)
 {
     solver *self = object;
-    widen(self, b, self->system->size, self->system->b);
+    pl_widen_vector(self->precision, b, self->system->size, self->system->b);
     pl_status status = solve_system(self, options, x);
-    return defer(self, status == PL_NOT_POSITIVE_DEFINITE ? PL_BREAKDOWN : status);
+    return pl_pending_keep(&self->pending,
+                           status == PL_NOT_POSITIVE_DEFINITE ? PL_BREAKDOWN : status);
 }
 
 const pl_hessian_ops pl_reference_hessian = {

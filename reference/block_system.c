@@ -137,7 +137,7 @@ void pl_block_system_precondition(void *self, const double *in, double *out)
 
 pl_status pl_block_system_solve(pl_block_system *system, int refinements, double *x)
 {
-    pl_status status = pl_sparse_cholesky_factorize(system->cholesky, system->a.values, NULL);
+    pl_status status = pl_sparse_cholesky_factorize(system->cholesky, system->a.values);
     if (status == PL_OK)
         status = pl_sparse_cholesky_solve(system->cholesky, 1, system->b, x);
     double *correction = PL_NEW(double, refinements > 0 ? system->size : 0);

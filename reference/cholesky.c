@@ -65,7 +65,7 @@ static bool factorize_with_cholmod(pl_cholesky_factor *factor, const pl_dense *a
         factor->sparse = pl_sparse_cholesky_analyze(&pattern, PL_ORDER_FOR_SPARSITY);
     }
     return factor->sparse &&
-           pl_sparse_cholesky_factorize(factor->sparse, factor->columns.values, NULL) == PL_OK;
+           pl_sparse_cholesky_factorize(factor->sparse, factor->columns.values) == PL_OK;
 }
 
 static pl_status factorize_with_lapack(pl_cholesky_factor *factor, const pl_dense *a,

@@ -230,7 +230,7 @@ pl_status pl_complement_factorize(pl_complement *complement)
             form_columns(complement, place, slot);
         free(slot);
     }
-    return pl_sparse_cholesky_factorize(complement->cholesky, complement->values, NULL);
+    return pl_sparse_cholesky_factorize(complement->cholesky, complement->values);
 }
 
 /* The unknown that a row of the matrix stands for. */

@@ -2,6 +2,7 @@
 #include "reference/hessian.h"
 
 #include "common/memory.h"
+#include "reference/damping.h"
 #include "reference/suitesparse.h"
 
 #include <stdlib.h>
@@ -208,9 +209,7 @@ void pl_normal_answer_damp(pl_normal_answer *answer, pl_damping damping)
 {
     for (int64_t i = 0; i < answer->size; i++) {
         double *entry = diagonal_of(&answer->hessian, i);
-        double clamped =
-            fmin(fmax(answer->diagonal[i], PL_MIN_DAMPING_DIAGONAL), PL_MAX_DAMPING_DIAGONAL);
-        double added = damping.lambda * (damping.kind == PL_DAMP_IDENTITY ? 1 : clamped);
+        double added = pl_reference_damping(damping, answer->diagonal[i]);
         answer->diagonal_magnitude[i] += added - (*entry - answer->diagonal[i]);
         *entry = answer->diagonal[i] + added;
     }

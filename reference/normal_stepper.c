@@ -2,6 +2,7 @@
 #include "reference/stepper.h"
 
 #include "common/memory.h"
+#include "reference/damping.h"
 #include "reference/factor.h"
 #include "reference/numbers.h"
 #include "reference/sparse_cholesky.h"
@@ -173,7 +174,7 @@ static void linearize(void *object, const pl_graph *graph, pl_loss loss)
 
 static double damping(const stepper *self, double lambda, int64_t j)
 {
-    return lambda * fmin(fmax(self->diagonal[j], PL_MIN_DAMPING_DIAGONAL), PL_MAX_DAMPING_DIAGONAL);
+    return pl_reference_damping((pl_damping){PL_DAMP_DIAGONAL, lambda}, self->diagonal[j]);
 }
 
 static bool solve(void *object, double lambda, double *step, double *predicted)
@@ -183,8 +184,7 @@ static bool solve(void *object, double lambda, double *step, double *predicted)
         self->values[self->column_start[j + 1] - 1] = self->diagonal[j] + damping(self, lambda, j);
         step[j] = -self->gradient[j];
     }
-    if (!self->cholesky ||
-        pl_sparse_cholesky_factorize(self->cholesky, self->values, NULL) != PL_OK ||
+    if (!self->cholesky || pl_sparse_cholesky_factorize(self->cholesky, self->values) != PL_OK ||
         pl_sparse_cholesky_solve(self->cholesky, 1, step, step) != PL_OK)
         return false;
     *predicted = 0;

@@ -3,6 +3,7 @@
 
 #include "common/memory.h"
 #include "reference/convert.h"
+#include "reference/cost.h"
 #include "reference/factor.h"
 #include "reference/numbers.h"
 #include "reference/stepper.h"
@@ -114,10 +115,9 @@ pl_status pl_reference_minimize(pl_graph *graph, const pl_optimize_options *opti
 
 static double *widened(pl_precision precision, const void *from, int64_t count)
 {
-    pl_dense to = {count, 1, PL_NEW(double, count)};
-    if (count > 0)
-        pl_widen(precision, from, count, &to);
-    return to.values;
+    double *to = PL_NEW(double, count);
+    pl_widen_vector(precision, from, count, to);
+    return to;
 }
 
 pl_status pl_reference_optimize(pl_context *context, const pl_nonlinear *problem,
@@ -145,11 +145,9 @@ pl_status pl_reference_optimize(pl_context *context, const pl_nonlinear *problem
     }
     pl_status status = pl_reference_minimize(&graph, options, summary);
     bool has_result = status == PL_OK || status == PL_NOT_CONVERGED || status == PL_STOPPED;
-    for (pl_group_id g = 0; g < PL_GROUPS && has_result; g++) {
-        pl_dense result = {pl_group_numbers(&graph, g), 1, graph.group[g].values};
-        if (result.rows > 0)
-            pl_narrow(precision, &result, groups[g]->values, result.rows);
-    }
+    for (pl_group_id g = 0; g < PL_GROUPS && has_result; g++)
+        pl_narrow_vector(precision, graph.group[g].values, pl_group_numbers(&graph, g),
+                         groups[g]->values);
     pl_graph_free_values(&graph);
     free(graph.measurements);
     free(graph.information);

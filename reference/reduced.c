@@ -2,6 +2,7 @@
 #include "reference/reduced.h"
 
 #include "common/memory.h"
+#include "reference/damping.h"
 #include "reference/scene.h"
 #include "reference/small_cholesky.h"
 
@@ -145,11 +146,8 @@ static bool factorize_point(pl_reduced *system, int64_t point)
 pl_status pl_reduced_damp(pl_reduced *system, pl_damping damping)
 {
 #pragma omp parallel for if (system->parallel)
-    for (int64_t i = 0; i < system->whole_size; i++) {
-        double clamped =
-            fmin(fmax(system->diagonal[i], PL_MIN_DAMPING_DIAGONAL), PL_MAX_DAMPING_DIAGONAL);
-        system->damping[i] = damping.lambda * (damping.kind == PL_DAMP_DIAGONAL ? clamped : 1);
-    }
+    for (int64_t i = 0; i < system->whole_size; i++)
+        system->damping[i] = pl_reference_damping(damping, system->diagonal[i]);
     int64_t failures = 0;
 #pragma omp parallel for reduction(+ : failures) if (system->parallel)
     for (int64_t j = 0; j < system->points; j++)

@@ -97,4 +97,8 @@ void pl_reduced_add_blocks(const pl_reduced *system, int64_t camera, const int32
 pl_status pl_reduced_pcg(pl_reduced *system, const pl_pcg_options *options, double *x,
                          pl_outcome *outcome);
 
+/* The whole step by that method, from a system that has only been damped. */
+pl_status pl_reduced_iterate(pl_reduced *system, const pl_pcg_options *options, double *step,
+                             pl_outcome *outcome);
+
 #endif

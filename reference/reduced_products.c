@@ -199,3 +199,14 @@ pl_status pl_reduced_pcg(pl_reduced *system, const pl_pcg_options *options, doub
     free(rhs);
     return status;
 }
+
+pl_status pl_reduced_iterate(pl_reduced *system, const pl_pcg_options *options, double *step,
+                             pl_outcome *outcome)
+{
+    pl_status status = pl_reduced_factorize_cameras(system);
+    if (status != PL_OK)
+        return status;
+    status = pl_reduced_pcg(system, options, step, outcome);
+    pl_reduced_back_substitute(system, step);
+    return status;
+}

@@ -11,3 +11,10 @@ pl_posed_camera *pl_reference_pose_cameras(const pl_scene *scene)
         cameras[i] = pl_reference_pose_camera(scene->cameras + PL_CAMERA_SIZE * i);
     return cameras;
 }
+
+pl_scene pl_reference_scene_of(const pl_graph *graph)
+{
+    const pl_graph_variables *cameras = &graph->group[PL_POSES], *points = &graph->group[PL_POINTS];
+    return (pl_scene){cameras->count, points->count,   graph->factors, graph->first,
+                      graph->second,  cameras->values, points->values, graph->measurements};
+}

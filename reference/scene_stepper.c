@@ -3,7 +3,8 @@
 
 #include "common/memory.h"
 #include "reference/complement.h"
-#include "reference/factor.h"
+#include "reference/cost.h"
+#include "reference/scene.h"
 
 #include <stdlib.h>
 
@@ -68,10 +69,7 @@ static double model_gain(const pl_reduced *system, const double *step)
 static pl_status iterate(pl_reduced *system, double *step)
 {
     pl_outcome outcome;
-    pl_status status = pl_reduced_factorize_cameras(system);
-    if (status == PL_OK)
-        status = pl_reduced_pcg(system, &without_cholmod, step, &outcome);
-    pl_reduced_back_substitute(system, step);
+    pl_status status = pl_reduced_iterate(system, &without_cholmod, step, &outcome);
     return status == PL_NOT_CONVERGED ? PL_OK : status;
 }
 

@@ -90,8 +90,7 @@ static bool factorize_at_full_speed(cholmod_sparse *a, cholmod_factor *factor,
     return done;
 }
 
-pl_status pl_sparse_cholesky_factorize(pl_sparse_cholesky *cholesky, const double *values,
-                                       int64_t *pivot)
+pl_status pl_sparse_cholesky_factorize(pl_sparse_cholesky *cholesky, const double *values)
 {
     const pl_triangle *pattern = &cholesky->pattern;
     cholmod_factor *factor = cholesky->factor;
@@ -104,13 +103,8 @@ pl_status pl_sparse_cholesky_factorize(pl_sparse_cholesky *cholesky, const doubl
     cholmod_sparse a = view(pattern, values);
     if (!factorize_at_full_speed(&a, factor, &cholesky->common))
         return PL_OUT_OF_MEMORY;
-    if (factor->minor < factor->n) {
-        if (pivot)
-            *pivot = ((const int64_t *)factor->Perm)[factor->minor] + 1;
-        return PL_NOT_POSITIVE_DEFINITE;
-    }
-    cholesky->factorized = true;
-    return PL_OK;
+    cholesky->factorized = factor->minor >= factor->n;
+    return cholesky->factorized ? PL_OK : PL_NOT_POSITIVE_DEFINITE;
 }
 
 pl_status pl_sparse_cholesky_solve(pl_sparse_cholesky *cholesky, int64_t count, const double *b,

@@ -27,10 +27,8 @@ int64_t *pl_sparse_cholesky_order(const pl_triangle *pattern);
 /* What one factorisation will cost. */
 double pl_sparse_cholesky_flops(const pl_sparse_cholesky *cholesky);
 
-/* PL_OK, PL_NOT_FINITE, PL_OUT_OF_MEMORY or PL_NOT_POSITIVE_DEFINITE. With the last, *pivot (unless
- * NULL) is the column of the matrix, from 1, at which elimination stopped. */
-pl_status pl_sparse_cholesky_factorize(pl_sparse_cholesky *cholesky, const double *values,
-                                       int64_t *pivot);
+/* PL_OK, PL_NOT_FINITE, PL_OUT_OF_MEMORY or PL_NOT_POSITIVE_DEFINITE. */
+pl_status pl_sparse_cholesky_factorize(pl_sparse_cholesky *cholesky, const double *values);
 
 /* Solves for `count` unpadded columns; x may be b. PL_NOT_FINITE if the result is not, and
  * PL_MISUSE unless the last factorisation succeeded. */

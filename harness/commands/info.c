@@ -4,7 +4,7 @@
 #include "harness/commands/facts.h"
 #include "harness/machine.h"
 #include "problems/problem.h"
-#include "reference/factor.h"
+#include "reference/cost.h"
 
 #include <math.h>
 #include <stdio.h>

@@ -6,7 +6,7 @@
 #include "common/memory.h"
 #include "harness/descent.h"
 #include "reference/convert.h"
-#include "reference/factor.h"
+#include "reference/cost.h"
 #include "reference/numbers.h"
 #include "reference/optimize.h"
 #include "reference/reference.h"

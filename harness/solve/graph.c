@@ -6,7 +6,7 @@
 #include "common/memory.h"
 #include "harness/descent.h"
 #include "problems/formats/write_graph.h"
-#include "reference/factor.h"
+#include "reference/cost.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -6,7 +6,7 @@
 #include <inttypes.h>
 #include <math.h>
 #include <stdarg.h>
-#include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 enum { CHUNK = 1 << 16 };
@@ -21,10 +21,9 @@ void pl_fields_fail(pl_fields *fields, int64_t place, const char *format, ...)
     pl_scanner *scanner = &fields->scanner;
     if (scanner->failed)
         return;
-    char cause[sizeof scanner->error->message];
     va_list arguments;
     va_start(arguments, format);
-    vsnprintf(cause, sizeof cause, format, arguments);
+    char *cause = pl_vformat(format, arguments);
     va_end(arguments);
     if (fields->document->binary) {
         pl_raise(scanner->error, PL_EXIT_USAGE, "%s: byte %" PRId64 ": %s", fields->source.path,
@@ -34,6 +33,7 @@ void pl_fields_fail(pl_fields *fields, int64_t place, const char *format, ...)
         scanner->line = place;
         pl_scan_fail(scanner, "%s", cause);
     }
+    free(cause);
 }
 
 static void read_bytes(pl_fields *fields)

@@ -2,7 +2,7 @@
 #include "common/memory.h"
 #include "problems/formats/formats.h"
 #include "problems/formats/records.h"
-#include "problems/rigid.h"
+#include "problems/odometry.h"
 
 #include <inttypes.h>
 #include <math.h>

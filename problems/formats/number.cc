@@ -1,5 +1,4 @@
-/* Parses decimal numbers with from_chars. */
-// A shim over from_chars, which is several times faster than strtod.
+/* A shim over from_chars and to_chars, which are several times faster than strtod and printf. */
 #include "problems/formats/number.h"
 
 #include <charconv>

@@ -1,4 +1,4 @@
-/* Decimal text to double, correctly rounded and the same in every locale. */
+/* Decimal text to double and back, correctly rounded and the same in every locale. */
 #ifndef PL_PROBLEMS_FORMATS_NUMBER_H
 #define PL_PROBLEMS_FORMATS_NUMBER_H
 

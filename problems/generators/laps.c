@@ -2,6 +2,7 @@
 #include "problems/generate.h"
 
 #include "common/memory.h"
+#include "problems/odometry.h"
 #include "problems/random.h"
 #include "problems/rigid.h"
 

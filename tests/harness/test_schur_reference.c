@@ -1,7 +1,7 @@
 /* The reference's damped step against independent figures, and its measures against wrong steps. */
 #include "common/memory.h"
 #include "problems/generate.h"
-#include "reference/factor.h"
+#include "reference/cost.h"
 #include "reference/schur.h"
 
 #include <setjmp.h>
