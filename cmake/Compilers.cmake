@@ -12,6 +12,11 @@ if(PLUMBLINE_CUDA)
     set(CMAKE_CUDA_ARCHITECTURES 75-real 80-real 90 CACHE STRING "GPU architectures")
   endif()
   enable_language(CUDA)
+  if(CMAKE_CUDA_COMPILER_VERSION VERSION_LESS 13)
+    message(FATAL_ERROR "The GPU solvers need CUDA 13, and ${CMAKE_CUDA_COMPILER} is "
+      "${CMAKE_CUDA_COMPILER_VERSION}. In a new build folder, name a newer nvcc in CUDACXX, or "
+      "pass -DPLUMBLINE_CUDA=OFF.")
+  endif()
   find_package(CUDAToolkit REQUIRED)
   list(APPEND CMAKE_BUILD_RPATH ${CUDAToolkit_LIBRARY_DIR}) # the loader may not know this folder
 endif()

@@ -15,6 +15,7 @@ install(TARGETS plumbline_shared EXPORT Plumbline INCLUDES DESTINATION ${CMAKE_I
 install(DIRECTORY include/plumbline TYPE INCLUDE)
 set(doc_folder ${CMAKE_INSTALL_DATAROOTDIR}/doc/plumbline)
 install(FILES LICENSE DESTINATION ${doc_folder} RENAME copyright)
+install(FILES README.md DESTINATION ${doc_folder})
 install(DIRECTORY docs examples DESTINATION ${doc_folder})
 
 set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/Plumbline)
