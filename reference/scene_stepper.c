@@ -8,7 +8,8 @@
 
 #include <stdlib.h>
 
-static const pl_pcg_options without_cholmod = {1e-2, 100, INFINITY, PL_PRECONDITION_BLOCK_JACOBI};
+/* Closer steps reach the same cost, with twice the iterations. */
+static const pl_pcg_options without_cholmod = {0.1, 100, INFINITY, PL_PRECONDITION_BLOCK_JACOBI};
 
 typedef struct stepper {
     pl_reduced *system;
