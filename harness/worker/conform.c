@@ -16,6 +16,7 @@ const pl_parameter pl_trial_parameters[] = {
     {"stream", "idle|busy", 0, 0, false, "whether earlier work still holds the stream"},
     {"threads", NULL, 1, 2, true, "with 2, another context of the solver runs at the same time"},
     {"leaks", "check", 0, 0, false, "watches the memory in use over many plans"},
+    {"room", "short", 0, 0, false, "refuses each of the solver's allocations in turn"},
     {"runs", NULL, 1, 100, true, "how often the case runs; 2 by default"},
     {0},
 };
@@ -114,7 +115,7 @@ static void judge_repeat(pl_trial *trial, pl_status first_status, void *const fi
 static void exercise(pl_trial *trial, int64_t runs, pl_verdict *verdict)
 {
     pl_trial_keep_inputs(trial);
-    int64_t allocations = trial->workspace.allocations;
+    int64_t requests = trial->workspace.requests;
     bool is_one_call = trial->run.task->operation->headline == PL_TIME_WHOLE_CALL;
     bool shared = pl_spec_integer(&trial->run.task->spec, "threads", 1) > 1;
     pl_companion *companion = shared ? pl_companion_start(trial, verdict) : NULL;
@@ -137,7 +138,7 @@ static void exercise(pl_trial *trial, int64_t runs, pl_verdict *verdict)
     pl_companion_stop(companion, verdict);
     for (int i = 0; i < PL_MAX_ARRAYS; i++)
         free(first[i]);
-    if (!is_one_call && trial->workspace.allocations != allocations)
+    if (!is_one_call && trial->workspace.requests != requests)
         pl_verdict_fail(verdict, "allocated memory after its structure was created");
 }
 

@@ -70,7 +70,6 @@ void *pl_guard_allocate(pl_guard *guard, const char *name, size_t bytes, size_t 
     }
     PL_RESERVE(guard->blocks, guard->capacity, guard->count + 1);
     guard->blocks[guard->count++] = block;
-    guard->allocations++;
     guard->held_bytes += (int64_t)bytes;
     if (guard->held_bytes > guard->peak_bytes)
         guard->peak_bytes = guard->held_bytes;
@@ -91,7 +90,11 @@ static void release_block(pl_guard *guard, int64_t index)
 
 static void *allocate_workspace(void *user, size_t bytes)
 {
-    return pl_guard_allocate(user, "a workspace", bytes, 0);
+    pl_guard *guard = user;
+    guard->requests++;
+    bool refused =
+        guard->first_refused <= guard->requests && guard->requests <= guard->last_refused;
+    return refused ? NULL : pl_guard_allocate(guard, "a workspace", bytes, 0);
 }
 
 static void release_workspace(void *user, void *memory)

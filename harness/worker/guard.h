@@ -13,10 +13,11 @@ typedef struct pl_guard {
     void *stream;
     pl_precision precision;
     bool traps;
+    int64_t first_refused, last_refused; /* of a solver's requests, counted from 1 */
 
     struct pl_block *blocks;
     int64_t count, capacity;
-    int64_t allocations, held_bytes, peak_bytes;
+    int64_t requests, held_bytes, peak_bytes;
     char damage[PL_MESSAGE_SIZE]; /* the first that was found, or empty */
 } pl_guard;
 
