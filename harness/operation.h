@@ -53,6 +53,13 @@ typedef struct pl_task {
     double flops, bytes;            /* the least work of the headline; 0 if not known */
 } pl_task;
 
+static inline void pl_declare_vector(pl_task *task, int index, const char *name, pl_role role,
+                                     int64_t size, const void *data)
+{
+    task->arrays[index] =
+        (pl_array){.name = name, .role = role, .rows = size, .cols = 1, .data = data};
+}
+
 /* One solver at work on a task. */
 typedef struct pl_run {
     const pl_task *task;

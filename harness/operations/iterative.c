@@ -82,13 +82,6 @@ pl_status pl_damp_for_step(pl_run *run, pl_damping damping, void *step)
     return status;
 }
 
-void pl_declare_vector(pl_task *task, int index, const char *name, pl_role role, int64_t size,
-                       const void *data)
-{
-    task->arrays[index] =
-        (pl_array){.name = name, .role = role, .rows = size, .cols = 1, .data = data};
-}
-
 double *pl_random_vector(const pl_task *task, const char *use, int64_t size)
 {
     double *vector = PL_NEW(double, size);
@@ -164,6 +157,11 @@ void pl_judge_iterate(const pl_run *run, pl_iterate iterate, pl_verdict *verdict
         run->status != PL_OK || pl_roundoff(PL_F64) * iterate.floor <= iterate.options->tolerance;
     if (iterate.options->preconditioner == PL_PRECONDITION_BLOCK_JACOBI && resolved)
         judge_iterations(run, &iterate, limit, verdict);
+}
+
+double pl_distrusted_floor(const pl_task *task, const pl_pcg_options *options, double floor)
+{
+    return fmin(floor, options->tolerance / pl_roundoff(task->precision));
 }
 
 double pl_direct_limit(const pl_task *task, double amplification)

@@ -34,9 +34,6 @@ pl_damping pl_other_damping(pl_damping damping);
 /* Ends a Schur step's values step, as the parameters `redamp` and `invalid` say. */
 pl_status pl_damp_for_step(pl_run *run, pl_damping damping, void *step);
 
-void pl_declare_vector(pl_task *task, int index, const char *name, pl_role role, int64_t size,
-                       const void *data);
-
 /* Random numbers of about unit size, as a new array. */
 double *pl_random_vector(const pl_task *task, const char *use, int64_t size);
 
@@ -56,6 +53,10 @@ typedef struct pl_iterate {
 
 /* Judges the residual, the solver's own report of it and, with block-Jacobi, the iterations. */
 void pl_judge_iterate(const pl_run *run, pl_iterate iterate, pl_verdict *verdict);
+
+/* Without an exact answer the floor comes from the solver's own, and a wild one must not raise it
+ * past the tolerance. */
+double pl_distrusted_floor(const pl_task *task, const pl_pcg_options *options, double floor);
 
 /* The limit for what is computed directly, which a looser tolerance for PCG does not excuse. */
 double pl_direct_limit(const pl_task *task, double amplification);

@@ -107,8 +107,7 @@ static void declare(pl_task *task, int index, const char *name, pl_role role, in
                     const void *data)
 {
     if (data)
-        task->arrays[index] =
-            (pl_array){.name = name, .role = role, .rows = size, .cols = 1, .data = data};
+        pl_declare_vector(task, index, name, role, size, data);
 }
 
 static void declare_graph(pl_task *task, const pl_graph *graph)
@@ -335,8 +334,13 @@ static void judge_cost(const pl_run *run, const pl_graph *result, double cost, p
     pl_graph again = pl_graph_fork(result);
     pl_optimize_options options = {data->options.loss, REFERENCE_TOLERANCE, data->options.max_steps,
                                    NULL, NULL};
-    pl_reference_minimize(&again, &options, &restarted);
+    pl_status status = pl_reference_minimize(&again, &options, &restarted);
     pl_graph_free_values(&again);
+    /* A reference that cannot take a step gains nothing, wherever it starts. */
+    if (status != PL_OK && status != PL_NOT_CONVERGED)
+        pl_verdict_fail(verdict,
+                        "its cost is too high, and from there the reference ends with '%s'",
+                        pl_status_name(status));
     pl_verdict_measure(verdict, "cost", cost, data->initial_cost, NULL);
     measure_excess(verdict, "local_excess_cost", cost, restarted.cost,
                    (1 + PL_COST_MARGIN) * restarted.cost + data->rounding);

@@ -93,10 +93,9 @@ static void choose_x(pl_task *task, int64_t inputs, int64_t outputs)
 static void declare_arrays(pl_task *task, int64_t inputs, int64_t outputs)
 {
     const product_task *data = task->data;
-    pl_array *arrays = task->arrays;
     pl_declare_sparse(task);
-    arrays[X] = (pl_array){"x", PL_INPUT, inputs, 1, .data = data->x};
-    arrays[Y] = (pl_array){"y", data->y ? PL_UPDATED : PL_OUTPUT, outputs, 1, .data = data->y};
+    pl_declare_vector(task, X, "x", PL_INPUT, inputs, data->x);
+    pl_declare_vector(task, Y, "y", data->y ? PL_UPDATED : PL_OUTPUT, outputs, data->y);
 }
 
 static bool prepare(pl_task *task, pl_error *error)

@@ -10,12 +10,10 @@ enum { PL_ROW_START_ARRAY, PL_COLUMN_ARRAY, PL_ENTRY_ARRAY, PL_SPARSE_ARRAYS };
 static inline void pl_declare_sparse(pl_task *task)
 {
     const pl_sparse *a = &task->problem->sparse;
-    pl_array *arrays = task->arrays;
-    arrays[PL_ROW_START_ARRAY] =
-        (pl_array){"row_start", PL_PATTERN, a->block_rows + 1, 1, .data = a->row_start};
-    arrays[PL_COLUMN_ARRAY] = (pl_array){"column", PL_PATTERN, a->blocks, 1, .data = a->column};
-    arrays[PL_ENTRY_ARRAY] =
-        (pl_array){"values", PL_VALUES, pl_sparse_entries(a), 1, .data = a->values};
+    pl_declare_vector(task, PL_ROW_START_ARRAY, "row_start", PL_PATTERN, a->block_rows + 1,
+                      a->row_start);
+    pl_declare_vector(task, PL_COLUMN_ARRAY, "column", PL_PATTERN, a->blocks, a->column);
+    pl_declare_vector(task, PL_ENTRY_ARRAY, "values", PL_VALUES, pl_sparse_entries(a), a->values);
 }
 
 static inline pl_sparse_pattern pl_sparse_pattern_of(const pl_sparse *a, pl_precision precision,

@@ -37,12 +37,9 @@ void pl_system_answer_free(pl_system_answer *answer)
     free(answer->exact);
 }
 
-/* Without an exact answer the floor comes from the solver's own, and a wild one must not raise it.
- */
 static double bounded_floor(const pl_run *run, const pl_system_answer *answer, double floor)
 {
-    double most = answer->options.tolerance / pl_roundoff(run->task->precision);
-    return answer->exact ? floor : fmin(floor, most);
+    return answer->exact ? floor : pl_distrusted_floor(run->task, &answer->options, floor);
 }
 
 void pl_system_judge(const pl_run *run, const pl_system_answer *answer, const pl_damping *damping,

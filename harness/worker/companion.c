@@ -53,9 +53,7 @@ static bool build(pl_companion *companion, const pl_prepared *prepared, pl_verdi
 pl_companion *pl_companion_start(const pl_trial *beside, pl_verdict *verdict)
 {
     pl_companion *companion = PL_NEW(pl_companion, 1);
-    companion->seat = *beside->seat;
-    companion->seat.queue = NULL;
-    companion->seat.context = NULL;
+    companion->seat = pl_seat_twin(beside->seat);
     companion->omp_threads = omp_get_max_threads();
     sem_init(&companion->runs, 0, 0);
     if (build(companion, beside->prepared, verdict)) {

@@ -173,11 +173,14 @@ void pl_judge_run(pl_trial *trial, pl_verdict *verdict)
 {
     if (!pl_judge_status(trial, verdict))
         return;
-    if (trial->run.status == PL_MISUSE)
+    const pl_task *task = trial->run.task;
+    pl_status status = trial->run.status;
+    bool is_one_call = task->operation->headline == PL_TIME_WHOLE_CALL;
+    if (status == PL_MISUSE || (is_one_call && status != task->expected))
         pl_judge_nothing_written(trial, verdict);
-    else if (trial->run.status == trial->run.task->expected)
+    else if (status == task->expected)
         measure(trial, verdict);
-    else if (trial->run.task->expected == PL_OK)
-        json_object_set_new(verdict, "refused", json_string(pl_status_name(trial->run.status)));
+    else if (task->expected == PL_OK)
+        json_object_set_new(verdict, "refused", json_string(pl_status_name(status)));
     inspect_inputs(trial, verdict);
 }

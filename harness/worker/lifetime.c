@@ -27,19 +27,20 @@ static pl_prepared *prepare_halved(const pl_task *task, pl_error *error)
 }
 
 /* The context is new, since an old one's buffers may have grown large enough for anything. */
-static void conform_between_smaller(const pl_prepared *prepared, pl_seat *seat, bool once,
+static void conform_between_smaller(const pl_prepared *prepared, const pl_seat *seat, bool once,
                                     pl_verdict *verdict)
 {
     pl_error error;
-    pl_seat_close(seat);
+    pl_seat fresh = pl_seat_twin(seat);
     pl_prepared *halved = prepare_halved(&prepared->task, &error);
-    if (halved && pl_seat_open(seat, &error)) {
-        pl_conform(halved, seat, true, verdict);
-        pl_conform(prepared, seat, once, verdict);
-        pl_conform(halved, seat, true, verdict);
+    if (halved && pl_seat_open(&fresh, &error)) {
+        pl_conform(halved, &fresh, true, verdict);
+        pl_conform(prepared, &fresh, once, verdict);
+        pl_conform(halved, &fresh, true, verdict);
     } else {
         pl_verdict_error(verdict, "before=sizes: %s", error.message);
     }
+    pl_seat_close(&fresh);
     pl_prepared_destroy(halved);
 }
 

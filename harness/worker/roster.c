@@ -149,6 +149,14 @@ bool pl_seat_open(pl_seat *seat, pl_error *error)
     return false;
 }
 
+pl_seat pl_seat_twin(const pl_seat *seat)
+{
+    pl_seat twin = *seat;
+    twin.queue = NULL;
+    twin.context = NULL;
+    return twin;
+}
+
 void pl_seat_close(pl_seat *seat)
 {
     pl_context_destroy(seat->context);

@@ -29,6 +29,9 @@ bool pl_roster_fill(pl_roster *roster, const pl_worker_options *options, pl_erro
 /* Creates the queue and the context, unless they exist. */
 bool pl_seat_open(pl_seat *seat, pl_error *error);
 
+/* A closed seat for the same solver, which borrows this one's settings. */
+pl_seat pl_seat_twin(const pl_seat *seat);
+
 void pl_seat_close(pl_seat *seat);
 
 void pl_roster_clear(pl_roster *roster);
