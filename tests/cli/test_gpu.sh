@@ -4,9 +4,12 @@
 source "$(dirname "$0")/common.sh"
 need_gpu
 
-expect_exit 0 plumbline check
+expect_exit 0 plumbline check --out check.json
 expect_text stdout "PASS tuned:"
 expect_text stdout "PASS vendor:"
+# Where a fast path has no room, a plainer one runs.
+expect_json check.json '[.checks[] | select(.name | test("^(cholesky|qr|spmv|normal)/tuned/.*room="))
+    | .fallbacks] | length > 0 and min > 0'
 for method in tiles cusolver; do
     expect_exit 0 plumbline check --solver tuned --filter '^cholesky/' --set "cholesky=$method"
 done
