@@ -5,6 +5,8 @@
 
 #include <stdlib.h>
 
+enum { PARALLEL_ENTRIES = 1 << 18 };
+
 /* One of a problem's arrays of numbers. */
 typedef struct real_array {
     double **values;
