@@ -1,23 +1,18 @@
 /* optimize: Levenberg-Marquardt to convergence, from arrays in host memory. */
-#include "harness/operation.h"
+#include "harness/operations/optimize.h"
 
 #include "common/clock.h"
-#include "common/json.h"
 #include "common/memory.h"
-#include "harness/descent.h"
 #include "reference/convert.h"
 #include "reference/cost.h"
-#include "reference/numbers.h"
 #include "reference/optimize.h"
 #include "reference/reference.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 /* The variables of each pl_group_id come first. */
 enum { FIRST = PL_GROUPS, SECOND, LENS_INDEX, LENS_KIND, MEASUREMENTS, INFORMATION };
-
-/* The reference goes on until steps gain far less than the margin on the cost. */
-static const double REFERENCE_TOLERANCE = 1e-6;
 
 /* Past this size the reference is not timed. A generated scene converges in a few steps, so there
  * it also stops at a looser gain, as each further step takes seconds. */
@@ -25,30 +20,6 @@ static const double MOST_TIMED_FACTORS = 2e6, QUICK_TOLERANCE = 1e-4;
 
 /* Seconds past which the run that found the optimum also serves as the reference's timed one. */
 static const double SLOW_REFERENCE = 0.4;
-
-/* The times to a cost rest on the solver's own figures, so those must be well inside the margin. */
-static const double REPORTED_MARGIN = 2e-4;
-
-static const char *const group_names[PL_GROUPS] = {"poses", "points", "lenses"};
-
-typedef struct attempt {
-    pl_trace trace;
-    pl_summary summary;
-    int64_t stop_after;
-} attempt;
-
-typedef struct optimize {
-    pl_optimize_options options;
-    int64_t stop_after; /* steps, or -1 */
-    bool has_one_minimum;
-    double initial_cost, best_cost;
-    double rounding; /* what the precision alone may add to a cost */
-
-    /* The reference's own run. The optimum's values are kept only if it is to be replayed. */
-    attempt reference;
-    pl_graph optimum;
-    double reference_seconds;
-} optimize;
 
 static bool offered_by(const pl_solver *solver)
 {
@@ -75,7 +46,7 @@ static bool apply_fix(const char *what, pl_graph *graph, pl_error *error)
     return true;
 }
 
-static bool read_parameters(pl_task *task, optimize *data, pl_error *error)
+static bool read_parameters(pl_task *task, pl_optimize_task *data, pl_error *error)
 {
     const pl_spec *spec = &task->spec;
     pl_optimize_options *options = &data->options;
@@ -112,6 +83,7 @@ static void declare(pl_task *task, int index, const char *name, pl_role role, in
 
 static void declare_graph(pl_task *task, const pl_graph *graph)
 {
+    static const char *const group_names[PL_GROUPS] = {"poses", "points", "lenses"};
     pl_model_sizes sizes = pl_sizes_of(graph->model);
     int64_t factors = graph->factors;
     for (pl_group_id g = 0; g < PL_GROUPS; g++)
@@ -139,10 +111,10 @@ static bool note_while_gaining(void *user, const pl_summary *summary)
     return !(gain > 0 && gain <= QUICK_TOLERANCE * summary->cost);
 }
 
-static pl_status find_optimum(const pl_task *task, optimize *data, bool quickly)
+static pl_status find_optimum(const pl_task *task, pl_optimize_task *data, bool quickly)
 {
     pl_trace *trace = &data->reference.trace;
-    pl_optimize_options options = {data->options.loss, REFERENCE_TOLERANCE,
+    pl_optimize_options options = {data->options.loss, PL_REFERENCE_TOLERANCE,
                                    task->expected == PL_OK ? data->options.max_steps : 0,
                                    quickly ? note_while_gaining : pl_trace_note, trace};
     data->optimum = pl_graph_fork(&task->problem->graph);
@@ -157,7 +129,7 @@ static pl_status find_optimum(const pl_task *task, optimize *data, bool quickly)
     return status == PL_STOPPED ? PL_OK : status;
 }
 
-static void consult_reference(pl_task *task, optimize *data)
+static void consult_reference(pl_task *task, pl_optimize_task *data)
 {
     if (pl_spec_text(&task->spec, "steps", NULL))
         task->expected = PL_NOT_CONVERGED;
@@ -186,7 +158,7 @@ static bool prepare(pl_task *task, pl_error *error)
         return pl_raise(error, PL_EXIT_USAGE,
                         "optimize needs a scene or a pose graph, and this problem is neither");
     pl_problem_make_graph(task->problem);
-    optimize *data = task->data = PL_NEW(optimize, 1);
+    pl_optimize_task *data = task->data = PL_NEW(pl_optimize_task, 1);
     if (!read_parameters(task, data, error))
         return false;
     declare_graph(task, &task->problem->graph);
@@ -202,14 +174,14 @@ static bool prepare(pl_task *task, pl_error *error)
 static void release(pl_task *task)
 {
     if (task->data)
-        pl_graph_free_values(&((optimize *)task->data)->optimum);
+        pl_graph_free_values(&((pl_optimize_task *)task->data)->optimum);
     free(task->data);
 }
 
 /* The solver's own structure is part of the one call, and so of its time. */
 static pl_status structure(pl_run *run)
 {
-    run->state = PL_NEW(attempt, 1);
+    run->state = PL_NEW(pl_attempt, 1);
     return PL_OK;
 }
 
@@ -221,30 +193,30 @@ static pl_status values(pl_run *run)
 
 static bool note_progress(void *user, const pl_summary *summary)
 {
-    attempt *state = user;
+    pl_attempt *state = user;
     pl_trace_note(&state->trace, summary);
     return summary->steps != state->stop_after;
 }
 
 static pl_status replay_reference(pl_run *run)
 {
-    const optimize *data = run->task->data;
+    const pl_optimize_task *data = run->task->data;
     for (pl_group_id g = 0; g < PL_GROUPS; g++) {
         pl_dense result = {pl_group_numbers(&data->optimum, g), 1, data->optimum.group[g].values};
         if (result.rows > 0)
             pl_narrow(run->task->precision, &result, run->array[g], result.rows);
     }
-    *(attempt *)run->state = data->reference;
+    *(pl_attempt *)run->state = data->reference;
     run->replayed_seconds = data->reference_seconds;
     return PL_OK;
 }
 
 static pl_status solve(pl_run *run)
 {
-    const optimize *data = run->task->data;
+    const pl_optimize_task *data = run->task->data;
     if (run->context->solver == &pl_reference_solver && data->reference_seconds > 0)
         return replay_reference(run);
-    attempt *state = run->state;
+    pl_attempt *state = run->state;
     pl_nonlinear problem = pl_graph_view(&run->task->problem->graph);
     problem.precision = run->task->precision;
     problem.poses.values = run->array[PL_POSES];
@@ -265,118 +237,6 @@ static pl_status solve(pl_run *run)
     pl_status status = pl_optimize(run->context, &problem, &options, &state->summary);
     run->outcome.iterations = state->summary.linear_iterations;
     return status;
-}
-
-static double cost_within(const pl_task *task, double share)
-{
-    const optimize *data = task->data;
-    return (1 + share) * data->best_cost + data->rounding;
-}
-
-/* Fixed variables must not move, and after a failure none may. */
-static void judge_stillness(const pl_run *run, pl_verdict *verdict)
-{
-    const pl_graph *start = &run->task->problem->graph;
-    for (pl_group_id g = 0; g < PL_GROUPS; g++) {
-        int size = pl_variable_size(start->model, g);
-        pl_measure worst = {0};
-        for (int64_t i = 0; i < pl_group_numbers(start, g); i++) {
-            double before = start->group[g].values[i], after = run->result[g][i];
-            bool held = run->status == PL_NOT_FINITE || pl_is_fixed(start, g, i / size);
-            if (held && before != after && !(isnan(before) && isnan(after)))
-                worst = pl_worse(worst, (pl_measure){fabs(after - before), i / size, 0});
-        }
-        pl_verdict_measure(verdict, "fixed_motion", worst.value, 0, "%s[%lld]", group_names[g],
-                           (long long)worst.row);
-    }
-}
-
-static void judge_report(const pl_run *run, double cost, pl_verdict *verdict)
-{
-    const optimize *data = run->task->data;
-    const attempt *state = run->state;
-    const pl_summary *summary = &state->summary;
-    pl_verdict_measure(verdict, "reported_cost", fabs(summary->cost - cost),
-                       REPORTED_MARGIN * cost + data->rounding, "it reports %.9g for %.9g",
-                       summary->cost, cost);
-    pl_verdict_measure(verdict, "reported_initial_cost",
-                       fabs(summary->initial_cost - data->initial_cost),
-                       REPORTED_MARGIN * data->initial_cost + data->rounding, NULL);
-    if (state->trace.rose)
-        pl_verdict_fail(verdict, "it accepted a step that raised the cost");
-    if (state->trace.calls != summary->steps + 1 ||
-        isnan(pl_trace_time_to(&state->trace, summary->cost)) ||
-        !isnan(pl_trace_time_to(&state->trace, nextafter(summary->cost, -INFINITY))))
-        pl_verdict_fail(verdict, "its progress and its summary disagree");
-    int64_t limit = run->status == PL_STOPPED ? data->stop_after : data->options.max_steps;
-    if (run->status != PL_OK && summary->steps != limit)
-        pl_verdict_fail(verdict, "it took %lld steps, not %lld", (long long)summary->steps,
-                        (long long)limit);
-}
-
-/* Records how far the cost is above the optimum, as a share of that unless it is zero. */
-static void measure_excess(pl_verdict *verdict, const char *name, double cost, double optimum,
-                           double limit)
-{
-    double scale = optimum > 1e-100 ? optimum : 1;
-    pl_verdict_measure(verdict, name, (cost - optimum) / scale, (limit - optimum) / scale, NULL);
-}
-
-static void judge_cost(const pl_run *run, const pl_graph *result, double cost, pl_verdict *verdict)
-{
-    const optimize *data = run->task->data;
-    double limit = cost_within(run->task, PL_COST_MARGIN);
-    if (run->status != PL_OK || data->has_one_minimum || !(cost > limit)) {
-        measure_excess(verdict, "excess_cost", cost, data->best_cost, limit);
-        return;
-    }
-    pl_summary restarted;
-    pl_graph again = pl_graph_fork(result);
-    pl_optimize_options options = {data->options.loss, REFERENCE_TOLERANCE, data->options.max_steps,
-                                   NULL, NULL};
-    pl_status status = pl_reference_minimize(&again, &options, &restarted);
-    pl_graph_free_values(&again);
-    /* A reference that cannot take a step gains nothing, wherever it starts. */
-    if (status != PL_OK && status != PL_NOT_CONVERGED)
-        pl_verdict_fail(verdict,
-                        "its cost is too high, and from there the reference ends with '%s'",
-                        pl_status_name(status));
-    pl_verdict_measure(verdict, "cost", cost, data->initial_cost, NULL);
-    measure_excess(verdict, "local_excess_cost", cost, restarted.cost,
-                   (1 + PL_COST_MARGIN) * restarted.cost + data->rounding);
-    json_object_set_new(verdict, "note",
-                        json_string("a higher local minimum than the reference's"));
-}
-
-static void judge(const pl_run *run, pl_verdict *verdict)
-{
-    judge_stillness(run, verdict);
-    if (run->status == PL_NOT_FINITE)
-        return;
-    pl_graph result = run->task->problem->graph;
-    for (pl_group_id g = 0; g < PL_GROUPS; g++) {
-        result.group[g].values = run->result[g];
-        if (!pl_all_finite(run->result[g], pl_group_numbers(&result, g)))
-            pl_verdict_fail(verdict, "its %s are not finite", group_names[g]);
-    }
-    const optimize *data = run->task->data;
-    double cost = pl_reference_graph_cost(&result, data->options.loss);
-    judge_cost(run, &result, cost, verdict);
-    judge_report(run, cost, verdict);
-}
-
-static void annotate(const pl_run *run, json_t *row)
-{
-    const attempt *state = run->state;
-    const pl_trace *trace = &state->trace;
-    json_object_set_new(row, "trace", pl_trace_json(trace));
-    json_object_set_new(row, "steps", json_integer(state->summary.steps));
-    json_object_set_new(row, "reference_cost",
-                        pl_json_number(((const optimize *)run->task->data)->best_cost));
-    json_object_set_new(row, "time_to_1_percent",
-                        pl_json_number(pl_trace_time_to(trace, cost_within(run->task, 1e-2))));
-    json_object_set_new(row, "time_to_0.1_percent",
-                        pl_json_number(pl_trace_time_to(trace, cost_within(run->task, 1e-3))));
 }
 
 static const pl_parameter parameters[] = {
@@ -403,6 +263,6 @@ const pl_operation pl_optimize_operation = {
     .structure = structure,
     .values = values,
     .solve = solve,
-    .judge = judge,
-    .annotate = annotate,
+    .judge = pl_optimize_judge,
+    .annotate = pl_optimize_annotate,
 };
