@@ -174,10 +174,9 @@ pl_problem *pl_problem_read(const char *path, pl_error *error)
         free(stem);
     } else if (ok) {
         problem = pl_read_any_format(&source, error);
-        ok = problem != NULL;
     }
     pl_source_close(&source);
-    if (ok && read_sibling(path, problem, error))
+    if (ok && problem && read_sibling(path, problem, error))
         return problem;
     pl_problem_destroy(problem);
     return NULL;
