@@ -16,6 +16,9 @@ enum {
 };
 _Static_assert(WEIGHTS + 1 == PL_JACOBIAN_ARRAYS, "the operations number their arrays from there");
 
+/* CHOLMOD forms J'J on one core, which past this takes seconds a run. */
+enum { MOST_TIMED_ENTRIES = 1 << 22 };
+
 bool pl_jacobian_suits(const pl_problem *problem)
 {
     return !pl_problem_is_matrix(problem);
@@ -65,6 +68,7 @@ bool pl_jacobian_start(pl_task *task, pl_error *error)
     declare(task, INFORMATION, "information", pattern->information_entries, jacobian->information);
     declare(task, WEIGHTS, "weights", pattern->factors, jacobian->weights);
     task->size = (double)pattern->factors;
+    task->reference_too_slow = pattern->entries > MOST_TIMED_ENTRIES;
     if (pl_spec_text(&task->spec, "invalid", NULL)) {
         spoil_pattern(&task->spec, pattern);
         task->expected = PL_MISUSE;

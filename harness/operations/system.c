@@ -23,7 +23,7 @@ void pl_system_consult(pl_task *task, pl_system_answer *answer)
         task->note = "CHOLMOD cannot factorise this system in a suite's time or in double "
                      "precision, so the verdict rests on the recomputed residual";
     bool indefinite = direct == PL_NOT_POSITIVE_DEFINITE;
-    task->reference_too_slow = !system->cholesky;
+    task->reference_too_slow |= !system->cholesky;
     if (indefinite || answer->options.preconditioner == PL_PRECONDITION_BLOCK_JACOBI)
         task->expected = pl_block_system_iterate(system, &answer->options, x, &answer->jacobi);
     /* Conjugate gradients may miss what a factorisation must find. */
