@@ -21,6 +21,11 @@ if(PLUMBLINE_CUDA)
   list(APPEND CMAKE_BUILD_RPATH ${CUDAToolkit_LIBRARY_DIR}) # the loader may not know this folder
 endif()
 
+if(PROJECT_IS_TOP_LEVEL)
+  # A prefix with its own OpenMP library, as conda's has, hides the compiler's when the program runs.
+  find_library(OpenMP_gomp_LIBRARY gomp NO_CMAKE_SYSTEM_PATH NO_SYSTEM_ENVIRONMENT_PATH)
+endif()
+
 set(warnings -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-sign-conversion -Wformat=2 -Wvla)
 add_compile_definitions(_GNU_SOURCE)
 add_compile_options(
