@@ -54,6 +54,12 @@ static FILE *open_temporary(pl_output *output, const struct stat *earlier)
     return file;
 }
 
+bool pl_output_is_direct(const char *path)
+{
+    struct stat file;
+    return stat(path, &file) == 0 && (!S_ISREG(file.st_mode) || stream_into(&file));
+}
+
 bool pl_output_open(pl_output *output, const char *path, pl_error *error)
 {
     *output = (pl_output){0};

@@ -15,6 +15,9 @@ typedef struct pl_output {
  * goes to is written directly. */
 bool pl_output_open(pl_output *output, const char *path, pl_error *error);
 
+/* Whether `path` is one of those, and so has no folder of its own for files beside it. */
+bool pl_output_is_direct(const char *path);
+
 /* Moves the file into place. After a failure, an earlier file of that name is untouched. */
 bool pl_output_commit(pl_output *output, pl_error *error);
 

@@ -72,7 +72,7 @@ char *pl_problem_folder(void)
 /* The file at `path`, or the same problem in another packing, as a new string; else NULL. */
 static char *find_any_packing(const char *path)
 {
-    static const char *const packings[] = {".tar.gz", ".mtx", ".g2o", ".txt"};
+    static const char *const packings[] = {".tar.gz", ".mtx", ".g2o", ".txt", ".dat"};
     struct stat status;
     if (stat(path, &status) != 0)
         return pl_find_beside(path, packings, PL_COUNT(packings));

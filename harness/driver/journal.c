@@ -3,6 +3,7 @@
 
 #include "common/json.h"
 #include "common/memory.h"
+#include "common/output.h"
 
 #include <errno.h>
 #include <fts.h>
@@ -137,8 +138,7 @@ static void catch_interruption(int signal_number)
 bool pl_journal_open(pl_journal *journal, const char *record_path, const json_t *context,
                      bool resume, pl_selection *selection, pl_error *error)
 {
-    struct stat record;
-    if (!record_path || (stat(record_path, &record) == 0 && !S_ISREG(record.st_mode)))
+    if (!record_path || pl_output_is_direct(record_path))
         return !resume || pl_raise(error, PL_EXIT_USAGE, "--resume needs the run's --out file");
     journal->path = pl_format("%s.partial", record_path);
     journal->file = fopen(journal->path, "a+e");

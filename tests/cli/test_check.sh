@@ -76,3 +76,9 @@ expect_json short.json '.checks[0].metrics.hessian_error.limit == 1000'
 expect_exit 0 plumbline check --device cpu --filter '^schur/cpu/f64/' --out large.json \
     plaza,cameras=400,points=110000,preconditioner=jacobi,tolerance=1e-2
 expect_json large.json '.checks[0] | .size > 5e5 and .metrics.iterations.value == 1'
+
+# A record that goes to standard output has no journal beside it.
+ln -s /dev/stdout through
+mkdir through.partial
+expect_exit 0 plumbline check --device cpu spd,n=3 --out through
+expect_text stdout plumbline_format
