@@ -17,6 +17,10 @@ static const double false_alarm = 0.005;
 /* A wider scatter is taken for real changes, so that many of them cannot hide each other. */
 static const double most_run_noise = 0.03;
 
+/* A time on a GPU lies between two events, each of which CUDA resolves to half a microsecond. A
+ * launch drifts by about as much from run to run. */
+static const double least_gpu_change_ms = 0.001;
+
 /* Gives the kind of each case that the new record lacks: its absence is a fault if the new run
  * asked for it. */
 static void judge_absences(pl_comparison *comparison)
@@ -108,7 +112,6 @@ static void pair_cases(pl_comparison *comparison)
             add_pair(comparison, &old->results[i], NULL);
 }
 
-/* The phase whose time moved furthest in the direction of the change. */
 /* A product's new values are recorded beside its time, not inside it. */
 static bool is_all_solve(const pl_result *result)
 {
@@ -116,6 +119,7 @@ static bool is_all_solve(const pl_result *result)
            (1 - 1e-6) * result->time;
 }
 
+/* The phase whose time moved furthest in the direction of the change. */
 static const char *phase_that_moved(const pl_change *change)
 {
     const json_t *before = json_object_get(change->old->row, "phases"), *time;
@@ -175,12 +179,12 @@ static pl_uncertainty run_noise(const pl_comparison *comparison, const pl_moveme
 static void judge_time(const pl_comparison *comparison, pl_change *change, pl_movement moved,
                        pl_uncertainty noise)
 {
-    pl_uncertainty total = pl_uncertainty_sum(moved.sampling, noise);
+    pl_uncertainty total = pl_uncertainty_sum(moved.own, noise);
     double margin = pl_margin(total, 0.025);
     change->low = expm1(moved.ratio - margin);
     change->high = expm1(moved.ratio + margin);
 
-    double least_ms = ran_on(comparison->new, "cuda") ? PL_EVENT_RESOLUTION_MS : 0;
+    double least_ms = ran_on(comparison->new, "cuda") ? least_gpu_change_ms : 0;
     bool large = fabs(change->change) > comparison->threshold &&
                  fabs(change->new->time - change->old->time) > least_ms &&
                  moved.gap > log1p(comparison->threshold / 4);

@@ -8,9 +8,6 @@
 /* The least change of time that is reported, as a fraction. */
 #define PL_DEFAULT_THRESHOLD 0.02
 
-/* What CUDA documents for its events. A launch drifts by almost as much from run to run. */
-#define PL_EVENT_RESOLUTION_MS 0.0005
-
 /* The first three make a comparison red. */
 typedef enum pl_change_kind {
     PL_NEWLY_FAILING,

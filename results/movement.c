@@ -12,17 +12,28 @@ enum { CASES_FOR_RUN_NOISE = 8 };
 /* The median of fewer samples than this says little about their process. */
 enum { SAMPLES_FOR_PROCESS = 3 };
 
+/* Of this many processes or more, the slowest is left out: something may have disturbed it. That
+ * takes about this factor off the variance of those that nothing disturbed. */
+enum { PROCESSES_TO_SPARE_ONE = 6 };
+static const double spared_variance = 1.4;
+
+/* A few processes can agree by chance, so what is usual counts too, as much as this many more: a
+ * scatter of a share of the samples' own, and no less than some least. */
+static const double usual_freedom = 8, usual_share = 0.6, least_usual_scatter = 0.003;
+
+/* Scatter past this comes from the host, whose state also drifts from one run to the next. */
+static const double most_device_scatter = 0.004;
+
 typedef struct timing {
-    pl_uncertainty uncertainty;
+    pl_uncertainty within;   /* of the median, from the samples alone */
+    double usual_scatter;    /* as a variance; 0 if the record does not tell its processes apart */
     double fastest, slowest; /* of the medians of its processes */
+    double squares, freedom; /* of their logarithms, about the mean */
 } timing;
 
-static timing timing_of(const pl_result *result)
+/* Returns how many there are. */
+static int64_t find_medians(const pl_result *result, const json_t *counts, double *medians)
 {
-    timing found = {pl_median_uncertainty(result->samples, result->sample_count), result->time,
-                    result->time};
-    const json_t *counts = json_object_get(result->row, "processes");
-    double *medians = PL_NEW(double, (int64_t)json_array_size(counts));
     int64_t processes = 0, first = 0;
     for (size_t i = 0; i < json_array_size(counts); i++) {
         int64_t count = json_integer_value(json_array_get(counts, i));
@@ -32,38 +43,89 @@ static timing timing_of(const pl_result *result)
             medians[processes++] = pl_median(result->samples + first, count);
         first += count;
     }
-    for (int64_t i = 0; i < processes; i++) {
-        found.fastest = fmin(found.fastest, medians[i]);
-        found.slowest = fmax(found.slowest, medians[i]);
+    return processes;
+}
+
+static timing timing_of(const pl_result *result)
+{
+    const json_t *counts = json_object_get(result->row, "processes");
+    double *medians = PL_NEW(double, (int64_t)json_array_size(counts));
+    int64_t processes = find_medians(result, counts, medians);
+    timing found = {pl_median_uncertainty(result->samples, result->sample_count),
+                    .fastest = result->time, .slowest = result->time};
+    double of_a_sample = sqrt(found.within.variance * (double)result->sample_count / M_PI_2);
+    if (counts)
+        found.usual_scatter = pow(fmax(usual_share * of_a_sample, least_usual_scatter), 2);
+    if (processes > 1) {
+        pl_sort(medians, processes);
+        bool spares = processes >= PROCESSES_TO_SPARE_ONE;
+        int64_t kept = processes - spares;
+        found.fastest = fmin(found.fastest, medians[spares]);
+        found.slowest = fmax(found.slowest, medians[kept - 1]);
+        found.freedom = (double)(kept - 1);
+        found.squares =
+            pl_log_variance(medians, kept) * found.freedom * (spares ? spared_variance : 1);
     }
-    found.uncertainty.variance =
-        fmax(found.uncertainty.variance, pl_variance_between(medians, processes));
     free(medians);
     return found;
+}
+
+/* The processes of a run share its moment, so any number of them is worth only two. */
+static double weight_of(timing run)
+{
+    return run.freedom > 0 ? 0.5 : 1;
+}
+
+/* Of the ratio. A noisy case is believed, and a quiet one only in part. */
+static pl_uncertainty between_processes(timing before, timing after)
+{
+    double squares = before.squares + after.squares, freedom = before.freedom + after.freedom;
+    double usual = (before.usual_scatter + after.usual_scatter) / 2;
+    double scatter = fmax(squares / fmax(freedom, 1),
+                          (squares + usual_freedom * usual) / (freedom + usual_freedom));
+    double of_host = fmax(scatter - most_device_scatter * most_device_scatter, 0);
+    return (pl_uncertainty){(weight_of(before) + weight_of(after)) * scatter + 2 * of_host,
+                            freedom + usual_freedom};
 }
 
 pl_movement pl_movement_between(const pl_result *old, const pl_result *new)
 {
     timing before = timing_of(old), after = timing_of(new);
+    pl_uncertainty within = pl_uncertainty_sum(before.within, after.within);
+    pl_uncertainty between = between_processes(before, after);
     return (pl_movement){
         .ratio = log(new->time) - log(old->time),
-        .sampling = pl_uncertainty_sum(before.uncertainty, after.uncertainty),
-        .gap = log(fmax(after.fastest / before.slowest, before.fastest / after.slowest))};
+        .gap = log(fmax(after.fastest / before.slowest, before.fastest / after.slowest)),
+        .own = between.variance > within.variance ? between : within};
 }
 
+/* The spread of the ratios about their median, each in units of its uncertainty. */
+static double standard_spread(const pl_movement *movements, int64_t count, double added_variance)
+{
+    double *scores = PL_NEW(double, count);
+    for (int64_t i = 0; i < count; i++)
+        scores[i] = movements[i].ratio;
+    double middle = pl_median(scores, count);
+    for (int64_t i = 0; i < count; i++)
+        scores[i] = (scores[i] - middle) / sqrt(movements[i].own.variance + added_variance);
+    double spread = pl_spread(scores, count);
+    free(scores);
+    return spread;
+}
+
+/* After Paule and Mandel (1982): the least variance that, added to each case's own, explains the
+ * spread of them all. Noisy cases thus explain themselves, and hide no change in a quiet one. */
 pl_uncertainty pl_noise_between_runs(const pl_movement *movements, int64_t count)
 {
+    enum { BISECTIONS = 12 };
     pl_uncertainty noise = {.freedom = fmax((double)count, 1)};
-    if (count < CASES_FOR_RUN_NOISE)
-        return noise;
-    double *ratios = PL_NEW(double, count), *variances = PL_NEW(double, count);
-    for (int64_t i = 0; i < count; i++) {
-        ratios[i] = movements[i].ratio;
-        variances[i] = movements[i].sampling.variance;
+    double low = 1e-10, high = 1;
+    for (int step = 0; count >= CASES_FOR_RUN_NOISE && step < BISECTIONS; step++) {
+        noise.variance = sqrt(low * high);
+        if (standard_spread(movements, count, noise.variance) > 1)
+            low = noise.variance;
+        else
+            high = noise.variance;
     }
-    double scatter = pl_spread(ratios, count);
-    noise.variance = fmax(scatter * scatter - pl_median(variances, count), 0);
-    free(ratios);
-    free(variances);
     return noise;
 }

@@ -8,15 +8,15 @@
 /* Of a case that has a time in both runs. All are logarithms of new over old. */
 typedef struct pl_movement {
     double ratio;
-    pl_uncertainty sampling;
     /* The gap between the nearest two processes of the runs; negative if their times overlap. */
     double gap;
+    pl_uncertainty own; /* of the ratio, as the case's samples and processes show it */
 } pl_movement;
 
 pl_movement pl_movement_between(const pl_result *old, const pl_result *new);
 
 /* Most cases do not change, so their scatter shows how far two runs differ. This is the part of it
- * that their own samples do not explain; none if there are too few cases to tell. */
+ * that their own uncertainties do not explain; none if there are too few cases to tell. */
 pl_uncertainty pl_noise_between_runs(const pl_movement *movements, int64_t count);
 
 #endif

@@ -20,10 +20,15 @@ static int ascending(const void *left, const void *right)
     return (a > b) - (a < b);
 }
 
+void pl_sort(double *values, int64_t count)
+{
+    qsort(values, (size_t)count, sizeof *values, ascending);
+}
+
 static double *sorted_copy(const double *values, int64_t count)
 {
     double *sorted = pl_duplicate(values, count, sizeof *values);
-    qsort(sorted, (size_t)count, sizeof *sorted, ascending);
+    pl_sort(sorted, count);
     return sorted;
 }
 
@@ -88,14 +93,14 @@ pl_uncertainty pl_median_uncertainty(const double *times, int64_t count)
                             .freedom = spread_efficiency * (double)(count - 1)};
 }
 
-double pl_variance_between(const double *medians, int64_t count)
+double pl_log_variance(const double *times, int64_t count)
 {
     double mean = 0, squares = 0;
     for (int64_t i = 0; i < count; i++)
-        mean += log(medians[i]) / (double)count;
+        mean += log(times[i]) / (double)count;
     for (int64_t i = 0; i < count; i++)
-        squares += pow(log(medians[i]) - mean, 2);
-    return count < 2 ? 0 : squares / (double)(count * (count - 1));
+        squares += pow(log(times[i]) - mean, 2);
+    return count < 2 ? 0 : squares / (double)(count - 1);
 }
 
 pl_uncertainty pl_uncertainty_sum(pl_uncertainty a, pl_uncertainty b)

@@ -4,6 +4,8 @@
 
 #include <stdint.h>
 
+void pl_sort(double *values, int64_t count);
+
 /* NaN if there are no values. */
 double pl_median(const double *values, int64_t count);
 
@@ -19,8 +21,8 @@ typedef struct pl_uncertainty {
 /* Of the logarithm of the median of positive times; its root is thus a relative error. */
 pl_uncertainty pl_median_uncertainty(const double *times, int64_t count);
 
-/* The variance of the mean logarithm of the medians that several processes found; 0 for one. */
-double pl_variance_between(const double *medians, int64_t count);
+/* The ordinary variance of the logarithms of positive times; 0 for fewer than two. */
+double pl_log_variance(const double *times, int64_t count);
 
 /* Of the sum or difference of two independent estimates (Welch and Satterthwaite). */
 pl_uncertainty pl_uncertainty_sum(pl_uncertainty a, pl_uncertainty b);

@@ -56,13 +56,13 @@ static pl_result *find_or_add(pl_record_view *view, const json_t *entry, pl_erro
     return result;
 }
 
-/* A measure that is not a number, or is above a limit of zero, is infinitely wrong. */
 /* These are ratios whose best value is 1. Until they fail, they would only hide the real errors. */
 static bool measures_agreement(const char *name)
 {
     return strcmp(name, "iterations") == 0 || strcmp(name, "reported_residual") == 0;
 }
 
+/* A measure that is not a number, or is above a limit of zero, is infinitely wrong. */
 static void find_worst_measure(pl_result *result)
 {
     const char *name;
@@ -224,6 +224,14 @@ void pl_view_destroy(pl_record_view *view)
 const pl_result *pl_view_find(const pl_record_view *view, const char *name)
 {
     return find(view, name);
+}
+
+bool pl_view_has_times(const pl_record_view *view)
+{
+    for (int64_t i = 0; i < view->count; i++)
+        if (pl_result_timed(&view->results[i]))
+            return true;
+    return false;
 }
 
 const pl_result *pl_view_baseline(const pl_record_view *view, const pl_result *result)

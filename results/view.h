@@ -54,6 +54,8 @@ void pl_view_destroy(pl_record_view *view);
 /* NULL if the record has no such case. */
 const pl_result *pl_view_find(const pl_record_view *view, const char *name);
 
+bool pl_view_has_times(const pl_record_view *view);
+
 /* The timed result that speed-ups on this problem are measured against: that of `bare`, else
  * `vendor`, else `reference`. NULL if there is none. */
 const pl_result *pl_view_baseline(const pl_record_view *view, const pl_result *result);

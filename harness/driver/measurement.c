@@ -78,7 +78,7 @@ double pl_measurement_uncertainty(const pl_measurement *measurement)
     double medians[PL_MAX_VISITS];
     for (int v = 0; v < visits; v++)
         medians[v] = pl_median(measurement->headline.values + start[v], start[v + 1] - start[v]);
-    return fmax(within, sqrt(pl_variance_between(medians, visits)));
+    return fmax(within, sqrt(pl_log_variance(medians, visits) / fmax(visits, 1)));
 }
 
 static void set_if_known(json_t *row, const char *key, double value)

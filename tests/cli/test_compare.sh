@@ -91,8 +91,8 @@ expect_exit 2 plumbline compare old.json missing.json
 # On a GPU, a change under the events' resolution is none, however large its share.
 tiny='.context.device.kind = "cuda" | slow("qr/tuned/f64/a"; 0.01)'
 record "$tiny" >old.json
-against 0 "$tiny"' | slow("qr/tuned/f64/a"; 1.04)'
-against 1 "$tiny"' | slow("qr/tuned/f64/a"; 1.06)'
+against 0 "$tiny"' | slow("qr/tuned/f64/a"; 1.09)'
+against 1 "$tiny"' | slow("qr/tuned/f64/a"; 1.11)'
 
 # A product's values are not part of its time, and so never explain a change in it.
 product='.benchmarks[0] |= (.phases = {values: (.real_time * .real_time * 9), solve: .real_time})'

@@ -95,6 +95,79 @@ static void the_references_show_that_a_cpu_is_busy(void **state)
     assert_true(red[0] <= PAIRS / 100 && red[1] >= 0.95 * PAIRS);
 }
 
+/* A suite as a GPU gives it: each case has a noise of its own between processes, a few are ten
+ * times noisier than others, a run has a state of its own too, and now and then a process is
+ * disturbed. */
+typedef struct mixed_suite {
+    int cases, processes;
+    double scatter[CASES];
+} mixed_suite;
+
+static mixed_suite draw_suite(int cases, int processes)
+{
+    mixed_suite suite = {cases, processes, {0.002}};
+    for (int i = 1; i < cases; i++)
+        suite.scatter[i] = 0.006 * exp(0.7 * gaussian());
+    return suite;
+}
+
+static void add_processes(json_t *record, const char *name, double time, double scatter, int count)
+{
+    enum { SAMPLES = 8 };
+    json_t *samples = json_array(), *processes = json_array();
+    for (int process = 0; process < count; process++) {
+        double level = time * exp(scatter * gaussian()) * (uniform() < 0.005 ? 1.05 : 1);
+        for (int i = 0; i < SAMPLES; i++)
+            json_array_append_new(samples, json_real(level * exp(1.5 * scatter * gaussian())));
+        json_array_append_new(processes, json_integer(SAMPLES));
+    }
+    json_t *row = pl_record_row(name, samples);
+    json_object_set_new(row, "processes", processes);
+    json_array_append_new(json_object_get(record, "benchmarks"), row);
+}
+
+/* The first case, a quiet one, takes `factor` times as long. */
+static pl_record_view *simulate_mixed(const mixed_suite *suite, double factor)
+{
+    json_t *record = new_record("card");
+    double shared = gaussian();
+    for (int i = 0; i < suite->cases; i++) {
+        char *name = pl_format("op/tuned/f64/%d", i);
+        double time = exp(0.4 * suite->scatter[i] * (shared + gaussian())) * (i ? 1 : factor);
+        add_processes(record, name, time, suite->scatter[i], suite->processes);
+        free(name);
+    }
+    return view_of(record);
+}
+
+static void expect_rates(int cases, int processes, double least_caught)
+{
+    int red[2] = {0, 0};
+    for (int pair = 0; pair < 2 * PAIRS; pair++) {
+        mixed_suite suite = draw_suite(cases, processes);
+        pl_record_view *old = simulate_mixed(&suite, 1);
+        pl_record_view *new = simulate_mixed(&suite, pair % 2 ? 1.03 : 1);
+        pl_error error;
+        pl_comparison *comparison = pl_compare(old, new, PL_DEFAULT_THRESHOLD, &error);
+        red[pair % 2] += pl_comparison_red(comparison) &&
+                         (pair % 2 == 0 || comparison->changes[0].new == new->results);
+        pl_comparison_destroy(comparison);
+        pl_view_destroy(old);
+        pl_view_destroy(new);
+    }
+    print_message("%d cases, %d processes: red in %d unchanged pairs and %d slowed ones, of %d\n",
+                  cases, processes, red[0], red[1], PAIRS);
+    assert_true(red[0] <= PAIRS / 100 && red[1] >= least_caught * PAIRS);
+}
+
+static void noisy_cases_neither_turn_red_nor_hide_a_quiet_one(void **state)
+{
+    (void)state;
+    expect_rates(50, 8, 0.95);
+    expect_rates(6, 3, 0.95);
+    expect_rates(CASES, 3, 0.9); /* of three processes, a disturbed one cannot be spared */
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -102,6 +175,7 @@ int main(void)
         cmocka_unit_test(three_percent_in_one_case_is_caught),
         cmocka_unit_test(many_slowdowns_do_not_hide_each_other),
         cmocka_unit_test(the_references_show_that_a_cpu_is_busy),
+        cmocka_unit_test(noisy_cases_neither_turn_red_nor_hide_a_quiet_one),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
