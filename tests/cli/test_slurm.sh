@@ -24,6 +24,22 @@ expect_text details JobState=COMPLETED
 diff <(plumbline list "${selection[@]}" | grep /cpu/ | sort) \
     <(jq -r '.benchmarks[].name' "a run.json" | grep /cpu/ | sort)
 
+# A task that is requeued finds the journal of its first attempt.
+mkdir requeued
+cat >is-preempted <<END
+#!/bin/sh
+"$PLUMBLINE" "\$@" &
+until grep -qs verdict requeued/1.json.partial; do sleep 0.02; done
+kill -9 \$!
+END
+chmod +x is-preempted
+export SLURM_ARRAY_TASK_ID=1
+bash "$ROOT/ci/slurm/shard.sbatch" ./is-preempted requeued 1 --device cpu --suite smoke --filter ^cholesky
+expect_exit 0 bash "$ROOT/ci/slurm/shard.sbatch" "$PLUMBLINE" requeued 1 --device cpu \
+    --suite smoke --filter ^cholesky --budget 0.001
+grep -Eq 'resuming: [1-9]' stderr || fail "the requeued task started afresh"
+unset SLURM_ARRAY_TASK_ID
+
 cat >loses-a-shard <<END
 #!/bin/sh
 [ "\$SLURM_ARRAY_TASK_ID" != 2 ] && exec "$PLUMBLINE" "\$@"
