@@ -3,6 +3,7 @@
 #include "plots/page.h"
 #include "results/compare.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 typedef struct tally {
@@ -26,11 +27,11 @@ static void list_failures(const pl_record_view *view, pl_text_table *table, tall
     }
 }
 
-static void write_comparison(pl_page *page, const pl_shown *shown, tally *found)
+static void write_comparison(pl_page *page, const pl_shown *shown, double threshold, tally *found)
 {
     pl_error nothing_in_common;
     pl_comparison *comparison =
-        pl_compare(shown->previous, shown->view, PL_DEFAULT_THRESHOLD, &nothing_in_common);
+        pl_compare(shown->previous, shown->view, threshold, &nothing_in_common);
     if (!comparison)
         return;
     found->slower += comparison->count_of[PL_SLOWER];
@@ -65,7 +66,8 @@ void pl_page_findings(pl_page *page, const pl_shown *shown, int count, const pl_
     for (int i = 0; i < count; i++) {
         list_failures(shown[i].view, &failures, &found);
         if (shown[i].previous)
-            write_comparison(&(pl_page){.file = changes.file}, &shown[i], &found);
+            write_comparison(&(pl_page){.file = changes.file}, &shown[i],
+                             fmax(history->threshold, PL_DEFAULT_THRESHOLD), &found);
     }
 
     long long lasting = pl_history_red_count(history);

@@ -1,6 +1,7 @@
 /* For each operation and precision of a record: its figures, and a table of its cases. */
 #include "common/json.h"
 #include "common/memory.h"
+#include "plots/listing.h"
 #include "plots/page.h"
 
 #include <math.h>
@@ -22,11 +23,6 @@ typedef struct group {
 static const char *series_of(const pl_result *result)
 {
     return *result->solver ? result->solver : "cases";
-}
-
-static bool starts_problem(const group *cases, int64_t i)
-{
-    return i == 0 || strcmp(cases->results[i]->problem, cases->results[i - 1]->problem) != 0;
 }
 
 typedef enum axis { CONDITION, SIZE, PLACE } axis;
@@ -90,7 +86,7 @@ static void write_plot(pl_page *page, const group *cases, const plot *kind)
     double place = 0;
     for (int64_t i = 0; i < cases->count; i++) {
         const pl_result *result = cases->results[i];
-        place += starts_problem(cases, i);
+        place += i == 0 || !pl_same_problem(result, cases->results[i - 1]);
         double along[] = {[CONDITION] = result->condition, [SIZE] = result->size, [PLACE] = place};
         double at = pl_result_failed(result) ? fmax(along[x], 1) : along[x];
         pl_figure_add(&figure, series_of(result), at, kind->y(cases, result));
@@ -179,12 +175,10 @@ static void write_group(pl_page *page, const group *cases)
     for (int i = 0; i < PL_COUNT(plots); i++)
         write_plot(page, cases, &plots[i]);
     write_roofline(page, cases);
-    int drawn = 0;
-    for (int64_t first = 0, end = 1; first < cases->count; first = end++) {
-        while (end < cases->count && !starts_problem(cases, end))
-            end++;
-        if (drawn < MOST_CONVERGENCE_FIGURES)
-            drawn += write_convergence(page, cases->results + first, end - first);
+    pl_cases rest = {cases->results, cases->count};
+    for (int drawn = 0; rest.count > 0 && drawn < MOST_CONVERGENCE_FIGURES;) {
+        pl_cases problem = pl_take_alike(&rest, pl_same_problem);
+        drawn += write_convergence(page, problem.items, problem.count);
     }
     fputs("</div>\n", page->file);
     write_table(page, cases);
@@ -192,11 +186,10 @@ static void write_group(pl_page *page, const group *cases)
 
 void pl_page_operations(pl_page *page, const pl_record_view *view)
 {
-    const pl_result **sorted = pl_listing(view);
-    for (int64_t first = 0, end = 0; first < view->count; first = end) {
-        while (end < view->count && pl_same_group(sorted[first], sorted[end]))
-            end++;
-        write_group(page, &(group){view, sorted + first, end - first});
+    pl_cases sorted = pl_listing(view);
+    for (pl_cases rest = sorted; rest.count > 0;) {
+        pl_cases alike = pl_take_alike(&rest, pl_same_group);
+        write_group(page, &(group){view, alike.items, alike.count});
     }
-    free((void *)sorted);
+    free((void *)sorted.items);
 }

@@ -4,7 +4,6 @@
 #include "common/memory.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 enum { OPEN_ROWS = 20 };
 
@@ -62,27 +61,4 @@ void pl_page_table(pl_page *page, const char *label, pl_text_table *table)
     pl_page_text(page, "summary", "%s (%lld)", label, rows);
     pl_table_finish(table, PL_HTML, page->file);
     fputs("</details>\n", page->file);
-}
-
-bool pl_same_group(const pl_result *a, const pl_result *b)
-{
-    return strcmp(a->operation, b->operation) == 0 && strcmp(a->precision, b->precision) == 0;
-}
-
-int pl_listing_order(const void *left, const void *right)
-{
-    const pl_result *a = *(const pl_result *const *)left, *b = *(const pl_result *const *)right;
-    int order = strcmp(a->operation, b->operation);
-    order = order ? order : strcmp(b->precision, a->precision);
-    order = order ? order : strverscmp(a->problem, b->problem);
-    return order ? order : strcmp(a->solver, b->solver);
-}
-
-const pl_result **pl_listing(const pl_record_view *view)
-{
-    const pl_result **sorted = PL_NEW(const pl_result *, view->count);
-    for (int64_t i = 0; i < view->count; i++)
-        sorted[i] = &view->results[i];
-    qsort((void *)sorted, (size_t)view->count, sizeof(pl_result *), pl_listing_order);
-    return sorted;
 }

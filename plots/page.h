@@ -32,13 +32,6 @@ __attribute__((format(printf, 3, 4))) void pl_page_figure(pl_page *page, pl_figu
 /* Writes the table under a label that folds it, and releases it. A long one starts folded. */
 void pl_page_table(pl_page *page, const char *label, pl_text_table *table);
 
-/* Results by operation, precision, problem and solver. Free the list. */
-const pl_result **pl_listing(const pl_record_view *view);
-int pl_listing_order(const void *left, const void *right);
-
-/* Whether both have the same operation and precision. */
-bool pl_same_group(const pl_result *a, const pl_result *b);
-
 /* The parts of the page, in its order. */
 void pl_page_findings(pl_page *page, const pl_shown *shown, int count, const pl_history *history);
 void pl_page_devices(pl_page *page, const pl_shown *shown, int count);

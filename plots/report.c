@@ -12,12 +12,28 @@
 #include <stdlib.h>
 #include <string.h>
 
-static void write_speedups(pl_page *page, const pl_record_view *view)
+/* Tells a record from the others of its device. */
+static char *title_of(const pl_record_view *view)
 {
-    pl_text_table table = pl_speedup_table(view);
-    if (pl_table_rows(&table))
-        pl_page_section(page, "Speed-ups on %s", view->device);
-    pl_table_finish(&table, PL_HTML, page->file);
+    const char *suite = pl_json_get_text(view->context, "suite");
+    const char *filter = pl_json_get_text(view->context, "filter");
+    return pl_format("%s%s%s%s%s", *view->device ? view->device : "Unnamed device",
+                     *suite ? ": " : "", suite, *filter ? ", " : "", filter);
+}
+
+static void write_speedups(pl_page *page, const pl_shown *shown, int count)
+{
+    int written = 0;
+    for (int i = 0; i < count; i++) {
+        pl_text_table table = pl_speedup_table(shown[i].view);
+        char *title = title_of(shown[i].view);
+        if (pl_table_rows(&table) && written++ == 0)
+            pl_page_section(page, "Speed-ups");
+        if (pl_table_rows(&table))
+            pl_page_text(page, "h3", "%s", title);
+        pl_table_finish(&table, PL_HTML, page->file);
+        free(title);
+    }
 }
 
 static void write_context(pl_page *page, const pl_record_view *view)
@@ -36,20 +52,12 @@ static void write_context(pl_page *page, const pl_record_view *view)
 
 static void write_record(pl_page *page, const pl_record_view *view)
 {
-    const char *suite = pl_json_get_text(view->context, "suite");
-    pl_page_section(page, "%s%s%s", *view->device ? view->device : "Unnamed device",
-                    *suite ? ": " : "", suite);
+    char *title = title_of(view);
+    pl_page_section(page, "%s", title);
+    free(title);
     pl_page_text(page, "p", "%s%s%s", view->date, *view->commit ? ", commit " : "", view->commit);
     write_context(page, view);
     pl_page_operations(page, view);
-}
-
-static bool has_times(const pl_record_view *view)
-{
-    for (int64_t i = 0; i < view->count; i++)
-        if (view->results[i].time > 0)
-            return true;
-    return false;
 }
 
 static bool write_page(FILE *out, const pl_shown *shown, int count, const pl_history *history,
@@ -61,13 +69,12 @@ static bool write_page(FILE *out, const pl_shown *shown, int count, const pl_his
     fputs(pl_embedded_text(pl_plot_assets, "head.html"), out);
     fputs("<nav>\n", out);
     pl_page_findings(&page, shown, count, history);
-    for (int i = 0; i < count; i++)
-        write_speedups(&page, shown[i].view);
+    write_speedups(&page, shown, count);
     pl_page_devices(&page, shown, count);
     pl_page_history(&page, history);
     for (int timed = 1; timed >= 0; timed--)
         for (int i = 0; i < count; i++)
-            if (has_times(shown[i].view) == timed)
+            if (pl_view_has_times(shown[i].view) == timed)
                 write_record(&page, shown[i].view);
     char *text = pl_text_close(&body);
     fprintf(out, "</nav>\n%s%s", text, pl_embedded_text(pl_plot_assets, "foot.html"));

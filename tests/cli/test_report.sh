@@ -26,6 +26,16 @@ for text in "Device against device" "The hosts differ" "too large for it" "250 m
     "50.0 ms" "GFLOP/s" "the lowest cost is 3."; do
     expect_text cards/index.html "$text"
 done
+# Of the fastest solvers: 1 and 10 ms on the card, 1 and 50 ms on the small one.
+expect_text cards/index.html '<td>qr f64</td><td class="n">3.16 ms</td><td class="n">7.07 ms</td><td class="n">0.447×'
+expect_text cards/index.html "energy (mJ)"
+
+# A card's cases may be spread over several records, and a fault is not a lack of memory.
+record '.context += {device: {name: "small card"}, filter: "b", date: "2026-02-01T00:00:00Z"}
+        | drop("qr/tuned/f64/a") | status("qr/tuned/f64/b"; "fail"; "allocated memory too late")' >more.json
+expect_exit 0 plumbline report runs small.json more.json --out cards
+expect_text cards/index.html "250 mJ"
+expect_no_text cards/index.html "too large for it"
 
 # shellcheck disable=SC2016 # the backticks are meant for gnuplot
 record '(.benchmarks[0], .checks[0]).name = "<i>/`touch ran`<i>/<i>/<i>"
