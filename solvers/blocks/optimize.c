@@ -182,6 +182,15 @@ static pl_status start(void *object, double *cost)
     return pl_engine_settle(&self->engine);
 }
 
+/* Makes the trial point, and each variable's gain for a step that was solved with this damping. */
+static void move(search *self, pl_damping damping)
+{
+    const pl_hessian *hessian = pl_blocks_schur_hessian(self->schur);
+    pl_graph_move job = {self->graph,       self->current, self->step, hessian->gradient,
+                         hessian->diagonal, damping,       self->trial};
+    PL_EACH(&self->engine, move_variables, self->graph.variables, &job);
+}
+
 static pl_status try_step(void *object, pl_damping damping, const pl_pcg_options *options,
                           pl_lm_trial *trial)
 {
@@ -199,10 +208,7 @@ static pl_status try_step(void *object, pl_damping damping, const pl_pcg_options
     }
     PL_ATTEMPT(engine, pl_blocks_schur_set_damping(self->schur, damping));
     PL_ATTEMPT(engine, pl_blocks_schur_solve(self->schur, options, self->step));
-    const pl_hessian *hessian = pl_blocks_schur_hessian(self->schur);
-    pl_graph_move move = {*graph,  self->current, self->step, hessian->gradient, hessian->diagonal,
-                          damping, self->trial};
-    PL_EACH(engine, move_variables, graph->variables, &move);
+    move(self, damping);
     evaluate(self, self->trial, graph->variables, trial);
 
     pl_outcome outcome = {0};
@@ -210,6 +216,18 @@ static pl_status try_step(void *object, pl_damping damping, const pl_pcg_options
     trial->status = pl_engine_settle(engine);
     trial->iterations = outcome.iterations;
     return pl_status_is_numerical(trial->status) ? PL_OK : trial->status;
+}
+
+static pl_status try_further(void *object, double factor, double *cost)
+{
+    search *self = object;
+    pl_lm_trial trial = {0};
+    pl_engine_convert(&self->engine, self->unknowns, PL_F64, self->step, factor, PL_F64,
+                      self->step);
+    move(self, (pl_damping){0});
+    evaluate(self, self->trial, 0, &trial);
+    *cost = trial.cost;
+    return pl_engine_settle(&self->engine);
 }
 
 static void accept(void *object)
@@ -256,7 +274,7 @@ pl_status pl_blocks_optimize(pl_context *context, const pl_machine *machine,
                                         .factors = problem->factors};
         status = create(self);
     }
-    pl_lm_backend backend = {self, start, try_step, accept, finish};
+    pl_lm_backend backend = {self, start, try_step, accept, finish, try_further};
     if (status == PL_OK)
         status = pl_lm_minimize(&backend, problem, options, summary);
     machine->read(context, NULL, NULL, 0); /* after a failure, work may still be running */

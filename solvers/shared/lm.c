@@ -11,6 +11,9 @@ static const double HEAVY_LAMBDA = 1e-1;
 /* A step is kept if it gains at least this share of what the linear model promised. */
 static const double MIN_GAIN = 1e-3;
 
+/* A step that gains this many times its promise was too short, and may grow by up to this much. */
+static const double SHORT_GAIN = 1.3, MOST_STRETCH = 16;
+
 typedef struct policy {
     double first_lambda;
     double loosest, tightest; /* the forcing sequence's range of PCG tolerances */
@@ -50,6 +53,22 @@ static void accept(loop *state, double cost, double gain)
         fmax(state->policy->tightest, state->policy->loosest * sqrt(fmin(1, progress)));
 }
 
+/* With large residuals J'J can overstate the curvature, and then each step covers only a little of
+ * the way. The parabola that fits the step's slope and gain has its least at 1 / (2 - gain). */
+static pl_status stretch_step(const pl_lm_backend *backend, double gain, pl_summary *summary)
+{
+    if (!backend->try_further || !(gain > SHORT_GAIN))
+        return PL_OK;
+    double stretch = 1 / fmax(2 - gain, 1 / MOST_STRETCH);
+    double cost = NAN;
+    pl_status status = backend->try_further(backend->self, stretch - 1, &cost);
+    if (status == PL_OK && cost < summary->cost) {
+        backend->accept(backend->self);
+        summary->cost = cost;
+    }
+    return status;
+}
+
 static pl_status take_step(const pl_lm_backend *backend, double tolerance, loop *state)
 {
     pl_summary *summary = state->summary;
@@ -72,9 +91,9 @@ static pl_status take_step(const pl_lm_backend *backend, double tolerance, loop 
     if (solved && decrease > 0 && decrease >= MIN_GAIN * trial.predicted) {
         backend->accept(backend->self);
         accept(state, trial.cost, decrease / trial.predicted);
-    } else {
-        reject(state);
+        return stretch_step(backend, decrease / trial.predicted, summary);
     }
+    reject(state);
     return summary->lambda > MAX_LAMBDA && !solved ? trial.status : PL_OK;
 }
 

@@ -31,6 +31,8 @@ typedef struct pl_lm_backend {
     void (*accept)(void *self);
     /* Writes the current point to the caller's arrays. */
     pl_status (*finish)(void *self);
+    /* Optional. After accept: makes the trial point `factor` times that step further on. */
+    pl_status (*try_further)(void *self, double factor, double *cost);
 } pl_lm_backend;
 
 /* Calls finish if it ends with PL_OK, PL_NOT_CONVERGED or PL_STOPPED. */

@@ -5,11 +5,11 @@
 
 /* Minimises (atan(x)^2 + 1) / 2. From beyond 1.4, a Gauss-Newton step overshoots. */
 typedef struct toy {
-    double x, trial, result;
+    double x, step, trial, result;
     int failures; /* how many linear solves fail, while claiming a splendid cost */
     pl_status failure;
     double last_lambda;
-    bool last_failed;
+    bool last_failed, further_is_nan;
 } toy;
 
 static double cost_at(double x)
@@ -58,7 +58,7 @@ static pl_status finish(void *self)
 
 static pl_status minimize(toy *self, pl_summary *summary)
 {
-    pl_lm_backend backend = {self, start, try_step, accept, finish};
+    pl_lm_backend backend = {self, start, try_step, accept, finish, NULL};
     pl_optimize_options options = pl_optimize_defaults();
     self->result = NAN;
     return pl_lm_minimize(&backend, &(pl_nonlinear){0}, &options, summary);
@@ -113,12 +113,51 @@ static void writes_nothing_when_it_fails(void **state)
     }
 }
 
+/* Near the minimum, with a model that takes the curvature for ten times what it is. */
+static pl_status try_short_step(void *object, pl_damping damping, const pl_pcg_options *options,
+                                pl_lm_trial *trial)
+{
+    (void)options;
+    toy *self = object;
+    double step = self->step = -self->x / (10 * (1 + damping.lambda));
+    self->trial = self->x + step;
+    *trial = (pl_lm_trial){PL_OK, 1, cost_at(self->trial), -step * self->x / 2};
+    return PL_OK;
+}
+
+static pl_status try_further(void *object, double factor, double *cost)
+{
+    toy *self = object;
+    self->trial = self->x + factor * self->step;
+    *cost = self->further_is_nan ? NAN : cost_at(self->trial);
+    return PL_OK;
+}
+
+static int64_t count_short_steps(toy self)
+{
+    pl_lm_backend backend = {&self, start, try_short_step, accept, finish, try_further};
+    pl_optimize_options options = pl_optimize_defaults();
+    pl_summary summary;
+    assert_int_equal(pl_lm_minimize(&backend, &(pl_nonlinear){0}, &options, &summary), PL_OK);
+    assert_true(fabs(self.result) < 1e-2);
+    assert_true(summary.cost == cost_at(self.result));
+    return summary.steps;
+}
+
+static void stretches_a_short_step_if_that_gains(void **state)
+{
+    (void)state;
+    assert_true(count_short_steps((toy){.x = 0.05}) <= 5);
+    assert_true(count_short_steps((toy){.x = 0.05, .further_is_nan = true}) > 20);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(damps_a_step_that_overshoots),
         cmocka_unit_test(rejects_the_step_of_a_failed_solve),
         cmocka_unit_test(recovers_from_many_failures),
+        cmocka_unit_test(stretches_a_short_step_if_that_gains),
         cmocka_unit_test(writes_nothing_when_it_fails),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
