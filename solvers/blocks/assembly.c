@@ -24,7 +24,7 @@ pl_terms pl_terms_take(pl_engine *engine, int64_t count)
 }
 
 pl_assembly pl_assembly_create(pl_engine *engine, pl_axis axis, pl_terms terms,
-                               pl_precision storage)
+                               int64_t shared_entries)
 {
     pl_arena_cursor cursor = engine->scratch.cursor;
     int32_t *start = PL_SCRATCH(engine, int32_t, axis.variables + 1);
@@ -33,11 +33,12 @@ pl_assembly pl_assembly_create(pl_engine *engine, pl_axis axis, pl_terms terms,
     pl_engine_group(engine, NULL, terms.count, terms.row, axis.variables, start, by_row);
     pl_engine_group(engine, by_row, terms.count, terms.column, axis.variables, start, order);
 
-    pl_block_search search = {.terms = terms, .order = order, .block = by_row};
+    pl_block_search search = {
+        .terms = terms, .order = order, .block = by_row, .shared_entries = shared_entries};
     PL_EACH(engine, mark_blocks, terms.count, &search);
     int64_t blocks = pl_engine_offsets(engine, terms.count, search.block);
     pl_block_matrix *matrix = &search.matrix;
-    *matrix = (pl_block_matrix){.axis = axis, .blocks = blocks, .storage = storage};
+    *matrix = (pl_block_matrix){.axis = axis, .blocks = blocks, .storage = PL_F64};
     matrix->column_start = PL_LASTING(engine, int32_t, axis.variables + 1);
     matrix->row = PL_LASTING(engine, int32_t, blocks);
     matrix->column = PL_LASTING(engine, int32_t, blocks);
@@ -47,11 +48,19 @@ pl_assembly pl_assembly_create(pl_engine *engine, pl_axis axis, pl_terms terms,
     PL_EACH(engine, gather_blocks, terms.count + 1, &search);
     pl_engine_rewind(engine, &engine->scratch, cursor);
 
-    matrix->entries = pl_engine_offsets(engine, blocks, matrix->place);
-    matrix->values =
-        pl_engine_take(engine, &engine->lasting, matrix->entries, pl_real_size(storage));
+    matrix->entries = shared_entries + pl_engine_offsets(engine, blocks, matrix->place);
+    if (shared_entries > 0)
+        PL_EACH(engine, share_places, blocks, &search);
     pl_lists lists = pl_engine_lists(engine, blocks, search.term_start, terms.count);
     return (pl_assembly){*matrix, lists, search.sorted};
+}
+
+void pl_assembly_take_values(pl_engine *engine, pl_assembly *assembly, pl_precision storage)
+{
+    pl_block_matrix *matrix = &assembly->matrix;
+    matrix->storage = storage;
+    matrix->values =
+        pl_engine_take(engine, &engine->lasting, matrix->entries, pl_real_size(storage));
 }
 
 pl_assembly pl_assembly_of_rows(pl_engine *engine, pl_axis axis, const pl_sparse_pattern *pattern,
@@ -63,7 +72,7 @@ pl_assembly pl_assembly_of_rows(pl_engine *engine, pl_axis axis, const pl_sparse
     PL_EACH(engine, count_row_terms, axis.variables, &job);
     job.terms = pl_terms_take(engine, pl_engine_offsets(engine, axis.variables, job.first_term));
     PL_EACH(engine, list_row_terms, axis.variables, &job);
-    pl_assembly assembly = pl_assembly_create(engine, axis, job.terms, PL_F64);
+    pl_assembly assembly = pl_assembly_create(engine, axis, job.terms, 0);
     pl_engine_rewind(engine, &engine->scratch, cursor);
     return assembly;
 }
@@ -72,6 +81,7 @@ void pl_assembly_sum(pl_engine *engine, const pl_assembly *assembly, const doubl
                      double sign, const double *left, const double *right)
 {
     int across = pl_tiles_in(assembly->matrix.axis.widest);
-    pl_block_sums sums = {assembly->matrix, assembly->terms, carried, left, right, sign};
+    pl_block_sums sums = {
+        assembly->matrix, assembly->lists.start, assembly->terms, carried, left, right, sign};
     PL_SUM(engine, blocks, &assembly->lists, across * across, &sums);
 }

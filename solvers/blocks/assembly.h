@@ -16,8 +16,13 @@ pl_axis pl_axis_create(pl_engine *engine, int64_t variables, const int32_t *size
 /* Room for terms, in scratch memory. */
 pl_terms pl_terms_take(pl_engine *engine, int64_t count);
 
+/* The structure alone. Unless `shared_entries` is 0, the matrix is assembled over the one from
+ * which it carries blocks: they share values, of which that one has so many. */
 pl_assembly pl_assembly_create(pl_engine *engine, pl_axis axis, pl_terms terms,
-                               pl_precision storage);
+                               int64_t shared_entries);
+
+/* Gives the matrix values of its own. */
+void pl_assembly_take_values(pl_engine *engine, pl_assembly *assembly, pl_precision storage);
 
 /* Carries over the upper triangle of a sparse matrix with square blocks, or only its diagonal. */
 pl_assembly pl_assembly_of_rows(pl_engine *engine, pl_axis axis, const pl_sparse_pattern *pattern,

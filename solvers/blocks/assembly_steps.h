@@ -47,7 +47,8 @@ PL_SHARED void pl_step_measure_variables(const pl_axis_layout *layout, int64_t v
 }
 
 /* The upper block triangle, by columns with rising rows. Each column ends with its diagonal block,
- * which is stored whole. Blocks are row-major, and follow each other without gaps. */
+ * which is stored whole. Blocks are row-major, and follow each other without gaps, unless the
+ * matrix is assembled over another. */
 typedef struct pl_block_matrix {
     pl_axis axis;
     int64_t blocks, entries;
@@ -91,6 +92,7 @@ typedef struct pl_block_search {
     pl_block_matrix matrix;
     int32_t *term_start;
     pl_term *sorted;
+    int64_t shared_entries; /* if not 0, those of the matrix in whose place this one is summed */
 } pl_block_search;
 
 PL_SHARED void pl_step_mark_blocks(const pl_block_search *search, int64_t index)
@@ -119,14 +121,25 @@ PL_SHARED void pl_step_gather_blocks(const pl_block_search *search, int64_t inde
     int32_t row = matrix->row[block] = search->terms.row[term];
     int32_t column = matrix->column[block] = search->terms.column[term];
     search->term_start[block] = (int32_t)index;
-    matrix->place[block] = pl_size_of(&matrix->axis, row) * pl_size_of(&matrix->axis, column);
+    int entries = pl_size_of(&matrix->axis, row) * pl_size_of(&matrix->axis, column);
+    bool has_place = search->shared_entries > 0 && search->sorted[index].depth == 0;
+    matrix->place[block] = has_place ? 0 : entries;
     if (row == column)
         matrix->column_start[column + 1] = block + 1;
+}
+
+/* A block that is carried over stays where it was, and new ones follow the shared entries. */
+PL_SHARED void pl_step_share_places(const pl_block_search *search, int64_t block)
+{
+    pl_term first = search->sorted[search->term_start[block]];
+    int32_t *place = &search->matrix.place[block];
+    *place = first.depth == 0 ? first.left : *place + (int32_t)search->shared_entries;
 }
 
 /* Each block is the sum of its carried terms, plus `sign` times the sum of its products. */
 typedef struct pl_block_sums {
     pl_block_matrix matrix;
+    const int32_t *term_start;
     const pl_term *terms;
     const double *carried, *left, *right;
     double sign;
@@ -151,9 +164,18 @@ PL_SHARED pl_tile_shape pl_shape_of_tile(const pl_block_matrix *matrix, int64_t 
     return shape;
 }
 
+/* Whether the block is summed in place, and has nothing added to it. */
+PL_SHARED bool pl_is_untouched(const pl_block_sums *sums, int64_t block)
+{
+    return sums->carried == sums->matrix.values &&
+           sums->terms[sums->term_start[block + 1] - 1].depth == 0;
+}
+
 PL_SHARED int pl_tiles_blocks(const pl_block_sums *sums, int64_t block)
 {
     const pl_block_matrix *matrix = &sums->matrix;
+    if (pl_is_untouched(sums, block))
+        return 0;
     return pl_tiles_in(pl_size_of(&matrix->axis, matrix->row[block])) *
            pl_tiles_in(pl_size_of(&matrix->axis, matrix->column[block]));
 }

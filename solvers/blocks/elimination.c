@@ -4,15 +4,21 @@
 /* A variable is chosen in one round, and rules its neighbours out in the next. */
 enum { CHOICE_ROUNDS = 7 };
 
-static pl_elimination link_variables(pl_engine *engine, const pl_block_matrix *matrix)
+/* Levels that touch less than one variable in this many would run out before they got far. */
+enum { MEAGRE_PART = 3 };
+
+/* The links go in `arena`, and their lists are not yet prepared for sums. */
+static pl_elimination link_variables(pl_engine *engine, const pl_block_matrix *matrix,
+                                     pl_arena *arena)
 {
     int64_t variables = matrix->axis.variables;
     if (engine->status == PL_OK && 2 * matrix->blocks > INT32_MAX)
         engine->status = pl_fail(engine->context, PL_UNSUPPORTED, "the matrix has too many blocks");
     int64_t count = 2 * (matrix->blocks - variables);
-    int32_t *start = PL_LASTING(engine, int32_t, variables + 2);
+    int32_t *start = pl_engine_take(engine, arena, variables + 2, sizeof *start);
+    pl_link_search search = {.matrix = *matrix,
+                             .links = pl_engine_take(engine, arena, count, sizeof(pl_link))};
     pl_arena_cursor cursor = engine->scratch.cursor;
-    pl_link_search search = {.matrix = *matrix, .links = PL_LASTING(engine, pl_link, count)};
     search.owner = PL_SCRATCH(engine, int32_t, 2 * matrix->blocks);
     search.order = PL_SCRATCH(engine, int32_t, 2 * matrix->blocks);
     PL_EACH(engine, key_links, matrix->blocks, &search);
@@ -20,8 +26,22 @@ static pl_elimination link_variables(pl_engine *engine, const pl_block_matrix *m
                     search.order);
     PL_EACH(engine, gather_links, count, &search);
     pl_engine_rewind(engine, &engine->scratch, cursor);
-    pl_lists lists = pl_engine_lists(engine, variables, start, count);
+    pl_lists lists = {.count = variables, .terms = count, .start = start};
     return (pl_elimination){.matrix = *matrix, .lists = lists, .links = search.links};
+}
+
+/* Moves the links that have an eliminated end to lasting memory, and drops the others. */
+static void keep_cut_links(pl_engine *engine, pl_elimination *elimination)
+{
+    pl_lists all = elimination->lists;
+    pl_link_filter filter = {.elimination = *elimination,
+                             .place = PL_SCRATCH(engine, int32_t, all.terms + 1)};
+    PL_EACH(engine, mark_cut_links, all.terms, &filter);
+    int64_t count = pl_engine_offsets(engine, all.terms, filter.place);
+    filter.start = PL_LASTING(engine, int32_t, all.count + 1);
+    filter.links = elimination->links = PL_LASTING(engine, pl_link, count);
+    PL_EACH(engine, gather_cut_links, all.terms + all.count + 1, &filter);
+    elimination->lists = pl_engine_lists(engine, all.count, filter.start, count);
 }
 
 static pl_elimination number_kept(pl_engine *engine, pl_numbering job)
@@ -38,25 +58,24 @@ static pl_elimination number_kept(pl_engine *engine, pl_numbering job)
     PL_EACH(engine, measure_kept, axis->variables, &job);
     kept->size = pl_engine_offsets(engine, kept->variables, kept->offset);
     PL_EACH(engine, place_kept, axis->variables, &job);
-    if (kept->variables < axis->variables) {
+    if (kept->variables < axis->variables)
         elimination->pivots = PL_LASTING(engine, double, axis->size *pl_pivot_pitch(axis));
-        elimination->whitened = PL_LASTING(engine, double, elimination->matrix.entries);
-    }
     return *elimination;
 }
 
 pl_elimination pl_eliminate_last(pl_engine *engine, const pl_block_matrix *matrix, int64_t first)
 {
-    return number_kept(engine, (pl_numbering){link_variables(engine, matrix), NULL, first});
+    pl_elimination linked = link_variables(engine, matrix, &engine->lasting);
+    linked.lists =
+        pl_engine_lists(engine, linked.lists.count, linked.lists.start, linked.lists.terms);
+    if (first < matrix->axis.variables)
+        linked.whitened = PL_LASTING(engine, double, matrix->entries);
+    return number_kept(engine, (pl_numbering){linked, NULL, first});
 }
 
-pl_elimination pl_eliminate_sparsest(pl_engine *engine, const pl_block_matrix *matrix,
-                                     uint32_t salt)
+static pl_elimination eliminate_independent(pl_engine *engine, pl_choice choice)
 {
-    int64_t variables = matrix->axis.variables;
-    pl_choice choice = {.elimination = link_variables(engine, matrix), .salt = salt};
-    choice.most_links = variables > 0 ? choice.elimination.lists.terms / variables + 1 : 0;
-    pl_arena_cursor cursor = engine->scratch.cursor;
+    int64_t variables = choice.elimination.matrix.axis.variables;
     uint8_t *states[2];
     for (int i = 0; i < 2; i++)
         states[i] = PL_SCRATCH(engine, uint8_t, variables);
@@ -66,9 +85,34 @@ pl_elimination pl_eliminate_sparsest(pl_engine *engine, const pl_block_matrix *m
         choice.after = states[1 - round % 2];
         PL_EACH(engine, choose_independent, variables, &choice);
     }
-    pl_elimination elimination =
-        number_kept(engine, (pl_numbering){choice.elimination, choice.after, 0});
-    pl_engine_rewind(engine, &engine->scratch, cursor);
+    return number_kept(engine, (pl_numbering){choice.elimination, choice.after, 0});
+}
+
+/* Whether the eliminated variables and their neighbours are but a small part of the matrix. */
+static bool is_meagre(const pl_elimination *elimination, int64_t most_links)
+{
+    int64_t variables = elimination->matrix.axis.variables;
+    return (variables - elimination->kept.variables) * (most_links + 1) * MEAGRE_PART < variables;
+}
+
+pl_elimination pl_eliminate_sparsest(pl_engine *engine, const pl_block_matrix *matrix, double reach,
+                                     uint32_t salt)
+{
+    pl_arena_cursor scratch = engine->scratch.cursor;
+    pl_arena_cursor lasting = engine->lasting.cursor;
+    pl_elimination linked = link_variables(engine, matrix, &engine->scratch);
+    int64_t variables = matrix->axis.variables;
+    double mean = variables > 0 ? (double)linked.lists.terms / (double)variables : 0;
+    pl_choice choice = {
+        .elimination = linked, .most_links = (int64_t)(reach * mean) + 1, .salt = salt};
+    pl_elimination elimination = eliminate_independent(engine, choice);
+    if (choice.most_links <= (int64_t)mean && is_meagre(&elimination, choice.most_links)) {
+        pl_engine_rewind(engine, &engine->lasting, lasting);
+        choice.most_links = (int64_t)mean + 1;
+        elimination = eliminate_independent(engine, choice);
+    }
+    keep_cut_links(engine, &elimination);
+    pl_engine_rewind(engine, &engine->scratch, scratch);
     return elimination;
 }
 
@@ -88,13 +132,13 @@ pl_reduced_terms pl_count_reduced(pl_engine *engine, const pl_elimination *elimi
     return job;
 }
 
-pl_assembly pl_assemble_reduced(pl_engine *engine, pl_reduced_terms counted)
+pl_assembly pl_assemble_reduced(pl_engine *engine, pl_reduced_terms counted, bool in_place)
 {
     pl_arena_cursor cursor = engine->scratch.cursor;
     counted.terms = pl_terms_take(engine, counted.terms.count);
     PL_EACH(engine, list_reduced_terms, term_sources(&counted.elimination), &counted);
-    pl_assembly assembly =
-        pl_assembly_create(engine, counted.elimination.kept, counted.terms, PL_F64);
+    pl_assembly assembly = pl_assembly_create(engine, counted.elimination.kept, counted.terms,
+                                              in_place ? counted.elimination.matrix.entries : 0);
     pl_engine_rewind(engine, &engine->scratch, cursor);
     return assembly;
 }

@@ -8,15 +8,19 @@
 /* Eliminates the variables from `first` on. */
 pl_elimination pl_eliminate_last(pl_engine *engine, const pl_block_matrix *matrix, int64_t first);
 
-/* Eliminates many of the variables that have few links. `salt` varies how ties are broken. */
-pl_elimination pl_eliminate_sparsest(pl_engine *engine, const pl_block_matrix *matrix,
+/* Eliminates many of the variables that have few links: about `reach` times the mean or fewer, or
+ * if those are rare, up to the mean. `salt` varies how ties are broken. It keeps no links between
+ * kept variables, so it cannot multiply, and the caller gives it `whitened`. */
+pl_elimination pl_eliminate_sparsest(pl_engine *engine, const pl_block_matrix *matrix, double reach,
                                      uint32_t salt);
 
 /* Counts the terms of S, or of its diagonal blocks, in scratch memory. The count is negative if it
  * passes INT32_MAX. */
 pl_reduced_terms pl_count_reduced(pl_engine *engine, const pl_elimination *elimination,
                                   bool only_diagonal);
-pl_assembly pl_assemble_reduced(pl_engine *engine, pl_reduced_terms counted);
+
+/* The structure of S, by itself or over the matrix that it comes from. */
+pl_assembly pl_assemble_reduced(pl_engine *engine, pl_reduced_terms counted, bool in_place);
 
 /* Follows new values of the matrix. A pivot without a factor raises the fault. */
 void pl_elimination_factor(pl_engine *engine, const pl_elimination *elimination, pl_fault fault);

@@ -144,6 +144,33 @@ PL_SHARED void pl_step_place_kept(const pl_numbering *job, int64_t variable)
                                        : -1;
 }
 
+/* Picks out the links that have an eliminated end. */
+typedef struct pl_link_filter {
+    pl_elimination elimination;
+    int32_t *place; /* first 1 for such a link, then the offsets of that */
+    int32_t *start;
+    pl_link *links;
+} pl_link_filter;
+
+PL_SHARED void pl_step_mark_cut_links(const pl_link_filter *filter, int64_t index)
+{
+    const pl_elimination *elimination = &filter->elimination;
+    pl_link link = elimination->links[index];
+    filter->place[index] =
+        !pl_is_kept(elimination, link.owner) || !pl_is_kept(elimination, link.other);
+}
+
+/* Indices run over the links, then over the offsets of their lists. */
+PL_SHARED void pl_step_gather_cut_links(const pl_link_filter *filter, int64_t index)
+{
+    const pl_lists *all = &filter->elimination.lists;
+    int64_t list = index - all->terms;
+    if (list >= 0)
+        filter->start[list] = filter->place[all->start[list]];
+    else if (filter->place[index + 1] > filter->place[index])
+        filter->links[filter->place[index]] = filter->elimination.links[index];
+}
+
 /* The terms of S. Indices run over the blocks, which carry B over, then over the links, which pair
  * a block of G with itself and with those after it. */
 typedef struct pl_reduced_terms {

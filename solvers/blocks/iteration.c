@@ -5,13 +5,12 @@
 
 #include <stdlib.h>
 
-void pl_iteration_offer_matrix(pl_engine *engine, pl_iteration *iteration,
-                               const pl_block_matrix *matrix, int iterations,
-                               pl_arena_cursor before_matrix)
+void pl_iteration_offer_matrix(pl_engine *engine, pl_iteration *iteration, pl_block_matrix *matrix,
+                               pl_outlook outlook, pl_arena_cursor before_matrix)
 {
     iteration->has_multilevel =
         pl_multilevel_may_suit(engine, &matrix->axis, matrix->blocks) &&
-        pl_multilevel_create(engine, matrix, iterations, &iteration->multilevel);
+        pl_multilevel_create(engine, matrix, outlook, &iteration->multilevel);
     if (!iteration->has_multilevel)
         pl_engine_rewind(engine, &engine->lasting, before_matrix);
 }

@@ -13,12 +13,11 @@ typedef struct pl_iteration {
     pl_multilevel multilevel;
 } pl_iteration;
 
-/* Tries to set up the multilevel preconditioner, for a matrix on which block-Jacobi may take about
- * this many iterations. If it declines, the lasting arena is rewound to `before_matrix`. Call it
- * before pl_iteration_create, or not at all. */
-void pl_iteration_offer_matrix(pl_engine *engine, pl_iteration *iteration,
-                               const pl_block_matrix *matrix, int iterations,
-                               pl_arena_cursor before_matrix);
+/* Tries to set up the multilevel preconditioner, and gives the matrix its values. If it declines,
+ * the lasting arena is rewound to `before_matrix`. Call it before pl_iteration_create, or not at
+ * all. */
+void pl_iteration_offer_matrix(pl_engine *engine, pl_iteration *iteration, pl_block_matrix *matrix,
+                               pl_outlook outlook, pl_arena_cursor before_matrix);
 
 /* `iteration` starts as all zero, and must not move. */
 void pl_iteration_create(pl_engine *engine, pl_iteration *iteration, const pl_axis *axis,

@@ -37,9 +37,11 @@ typedef struct pl_dense_root {
 typedef struct pl_machine_costs {
     double level;        /* whatever its size */
     double tile_product; /* of two 3 x 3 tiles */
+    double analysis;     /* of a level, once, for each term */
     double dense_flop, dense_row;
     double iteration, entry; /* of block-Jacobi PCG: at the least, and for each entry more */
     int most_dense_rows;
+    double link_reach; /* of pl_eliminate_sparsest: less makes less fill, but more levels */
 } pl_machine_costs;
 
 #define PL_EACH_MEMBER(step, arguments)                                                            \

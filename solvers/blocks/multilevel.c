@@ -17,7 +17,16 @@ enum {
 
     /* With more blocks than this for each variable, elimination adds more than it removes. */
     CHAIN_BLOCKS = 3,
+
+    /* Further from a dense factor than this many times its rows, there are no levels to spare. */
+    CHOOSY_RANGE = 4,
+
+    /* One level may remove few variables by chance, but this many in a row do not. */
+    RECENT_LEVELS = 4,
 };
+
+/* Finding a term's three blocks, in products of tiles. */
+static const double TERM_OVERHEAD = 1.5;
 
 /* What the levels and the dense factor may still cost. */
 typedef struct budget {
@@ -37,7 +46,18 @@ static double mean_size(const pl_axis *axis)
 
 static double term_seconds(const pl_machine_costs *costs, const pl_axis *axis)
 {
-    return costs->tile_product * pow(fmax(1, mean_size(axis) / PL_TILE), 3);
+    return costs->tile_product * (TERM_OVERHEAD + pow(fmax(1, mean_size(axis) / PL_TILE), 3));
+}
+
+static double level_seconds(const pl_machine_costs *costs, const pl_elimination *elimination,
+                            double terms)
+{
+    const pl_block_matrix *matrix = &elimination->matrix;
+    int64_t eliminated = matrix->axis.variables - elimination->kept.variables;
+    int64_t carried = matrix->blocks - eliminated - elimination->lists.terms / 2;
+    double products = terms - (double)carried;
+    return costs->level + (double)carried * TERM_OVERHEAD * costs->tile_product +
+           products * term_seconds(costs, &matrix->axis);
 }
 
 static bool fits_dense(const pl_engine *engine, const pl_axis *axis)
@@ -45,22 +65,31 @@ static bool fits_dense(const pl_engine *engine, const pl_axis *axis)
     return axis->size <= engine->machine->costs.most_dense_rows;
 }
 
-/* Fill only adds links, so the variables that must still go will cost at least this much. */
-static bool dense_is_in_reach(const pl_engine *engine, const pl_block_matrix *matrix, budget left)
+/* Fill only adds links, so later levels will remove fewer variables than the last few, at more
+ * cost. */
+static bool dense_is_in_reach(const pl_engine *engine, const pl_multilevel *multilevel, budget left)
 {
     const pl_machine_costs *costs = &engine->machine->costs;
-    const pl_axis *axis = &matrix->axis;
+    const pl_level *level = &multilevel->levels[multilevel->depth - 1];
+    const pl_axis *axis = &multilevel->last.axis;
     if (fits_dense(engine, axis))
         return true;
-    double links = 2 * (double)matrix->blocks / (double)axis->variables;
-    double surplus = (double)(axis->size - costs->most_dense_rows) / mean_size(axis);
-    double terms = surplus * links * links / 2;
-    return axis->variables <= MOST_VARIABLES_TO_FILL && terms <= left.terms &&
-           terms * term_seconds(costs, axis) <= left.seconds;
+    int64_t removed = 0;
+    for (int i = 0; i < RECENT_LEVELS && i < multilevel->depth; i++) {
+        const pl_elimination *recent = &(level - i)->elimination;
+        int64_t rows = recent->matrix.axis.size - recent->kept.size;
+        removed = rows > removed ? rows : removed;
+    }
+    double levels = (double)(axis->size - costs->most_dense_rows) / (double)removed;
+    double terms = (double)level->reduced.lists.terms;
+    double charge = level_seconds(costs, &level->elimination, terms) + terms * costs->analysis;
+    return axis->variables <= MOST_VARIABLES_TO_FILL &&
+           levels <= PL_MAX_LEVELS - multilevel->depth && levels * terms <= left.terms &&
+           levels * charge <= left.seconds;
 }
 
 /* Declines a level that is over the budget, or costs more than it saves in the dense factor. */
-static bool add_level(pl_engine *engine, pl_multilevel *multilevel, budget *left)
+static bool add_level(pl_engine *engine, pl_multilevel *multilevel, bool choosy, budget *left)
 {
     const pl_block_matrix *matrix = &multilevel->last;
     const pl_machine_costs *costs = &engine->machine->costs;
@@ -69,17 +98,23 @@ static bool add_level(pl_engine *engine, pl_multilevel *multilevel, budget *left
         return false;
     pl_arena_cursor lasting = engine->lasting.cursor;
     pl_arena_cursor scratch = engine->scratch.cursor;
-    pl_level level = {.elimination = pl_eliminate_sparsest(engine, matrix, multilevel->depth)};
+    bool is_near = matrix->axis.size <= (int64_t)CHOOSY_RANGE * costs->most_dense_rows;
+    double reach = choosy && is_near ? costs->link_reach : 1;
+    pl_level level = {.elimination =
+                          pl_eliminate_sparsest(engine, matrix, reach, multilevel->depth)};
     pl_reduced_terms counted = pl_count_reduced(engine, &level.elimination, false);
     double terms = (double)counted.terms.count;
-    double seconds = costs->level + terms * term_seconds(costs, &matrix->axis);
+    double seconds = level_seconds(costs, &level.elimination, terms);
     double saved =
         dense_seconds(costs, matrix->axis.size) - dense_seconds(costs, level.elimination.kept.size);
-    bool wanted = terms >= 0 && terms <= left->terms && seconds <= left->seconds &&
+    double charge = seconds + terms * costs->analysis;
+    double most_entries = (double)matrix->entries + terms * pow(matrix->axis.widest, 2);
+    bool wanted = terms >= 0 && most_entries <= INT32_MAX && terms <= left->terms &&
+                  charge <= left->seconds &&
                   (!fits_dense(engine, &matrix->axis) || seconds < saved);
     if (wanted) {
-        *left = (budget){left->terms - terms, left->seconds - seconds};
-        level.reduced = pl_assemble_reduced(engine, counted);
+        *left = (budget){left->terms - terms, left->seconds - charge};
+        level.reduced = pl_assemble_reduced(engine, counted, true);
         level.b = PL_LASTING(engine, double, level.elimination.kept.size);
         level.x = PL_LASTING(engine, double, level.elimination.kept.size);
         multilevel->levels[multilevel->depth++] = level;
@@ -91,6 +126,25 @@ static bool add_level(pl_engine *engine, pl_multilevel *multilevel, budget *left
     return wanted && engine->status == PL_OK;
 }
 
+static void take_values(pl_engine *engine, pl_multilevel *multilevel)
+{
+    pl_block_matrix *last = &multilevel->last;
+    last->values = PL_LASTING(engine, double, last->entries);
+    double *whitened = PL_LASTING(engine, double, multilevel->depth > 0 ? last->entries : 0);
+    for (int i = 0; i < multilevel->depth; i++) {
+        pl_level *level = &multilevel->levels[i];
+        level->elimination.matrix.values = level->reduced.matrix.values = last->values;
+        level->elimination.whitened = whitened;
+    }
+    pl_dense_root *dense = &multilevel->dense;
+    if (dense->size > 0) {
+        dense->matrix = PL_LASTING(engine, double, (int64_t)dense->size * dense->size);
+        engine->machine->dense_create(engine, dense);
+    } else {
+        multilevel->jacobi = pl_jacobi_create(engine, &last->axis);
+    }
+}
+
 bool pl_multilevel_may_suit(const pl_engine *engine, const pl_axis *axis, int64_t blocks)
 {
     return axis->size > 0 &&
@@ -98,22 +152,23 @@ bool pl_multilevel_may_suit(const pl_engine *engine, const pl_axis *axis, int64_
             (axis->variables <= MOST_VARIABLES_TO_FILL && blocks * TERMS_PER_BLOCK <= TERM_BUDGET));
 }
 
-bool pl_multilevel_create(pl_engine *engine, const pl_block_matrix *matrix, int iterations,
+bool pl_multilevel_create(pl_engine *engine, pl_block_matrix *matrix, pl_outlook outlook,
                           pl_multilevel *multilevel)
 {
     const pl_machine_costs *costs = &engine->machine->costs;
     budget left = {TERM_BUDGET + TERMS_PER_BLOCK * (double)matrix->blocks,
-                   iterations * (costs->iteration + costs->entry * 2 * (double)matrix->entries)};
+                   outlook.iterations *
+                       (costs->iteration + costs->entry * 2 * (double)matrix->entries)};
     int shrinking = 0; /* how many levels made the matrix smaller before the first that did not */
     pl_block_matrix shrunk = multilevel->last = *matrix;
     pl_arena_cursor after_shrinking = engine->lasting.cursor;
-    while (add_level(engine, multilevel, &left)) {
+    while (add_level(engine, multilevel, outlook.many_factors, &left)) {
         if (shrinking == multilevel->depth - 1 &&
             multilevel->last.blocks < shrunk.blocks * 9 / 10) {
             shrinking++;
             shrunk = multilevel->last;
             after_shrinking = engine->lasting.cursor;
-        } else if (!dense_is_in_reach(engine, &multilevel->last, left)) {
+        } else if (!dense_is_in_reach(engine, multilevel, left)) {
             break;
         }
     }
@@ -121,17 +176,16 @@ bool pl_multilevel_create(pl_engine *engine, const pl_block_matrix *matrix, int 
     if (size > 0 && fits_dense(engine, &multilevel->last.axis) &&
         dense_seconds(costs, size) <= left.seconds) {
         multilevel->dense.size = (int)size;
-        multilevel->dense.matrix = PL_LASTING(engine, double, size *size);
-        engine->machine->dense_create(engine, &multilevel->dense);
-        return true;
-    }
-    if (size > 0) {
+    } else if (size > 0) {
         pl_engine_rewind(engine, &engine->lasting, after_shrinking);
         multilevel->depth = shrinking;
         multilevel->last = shrunk;
     }
-    multilevel->jacobi = pl_jacobi_create(engine, &multilevel->last.axis);
-    return multilevel->depth > 0;
+    if (multilevel->depth == 0 && multilevel->dense.size == 0)
+        return false;
+    take_values(engine, multilevel);
+    matrix->values = multilevel->last.values;
+    return true;
 }
 
 void pl_multilevel_destroy(pl_multilevel *multilevel)

@@ -3,13 +3,15 @@
  * Each level takes an independent set of variables with few links, so it is wholly parallel; on a
  * chain this is cyclic reduction. If what is left becomes small enough for a dense factor, the
  * preconditioner is the inverse. If fill would grow too large first, only the levels that shrink
- * the matrix are kept, and block-Jacobi stands for the rest. */
+ * the matrix are kept, and block-Jacobi stands for the rest.
+ *
+ * All levels share one array of values, in which a block stays until it is eliminated. */
 #ifndef PL_BLOCKS_MULTILEVEL_H
 #define PL_BLOCKS_MULTILEVEL_H
 
 #include "solvers/blocks/assembly.h"
 
-enum { PL_MAX_LEVELS = 64 };
+enum { PL_MAX_LEVELS = 128 };
 
 typedef struct pl_level {
     pl_elimination elimination;
@@ -25,12 +27,18 @@ typedef struct pl_multilevel {
     pl_jacobi jacobi;    /* else this */
 } pl_multilevel;
 
+/* What is likely to become of a matrix. */
+typedef struct pl_outlook {
+    int iterations;    /* that block-Jacobi would take; a factorisation may cost as much */
+    bool many_factors; /* if so, they repay a longer search for levels with little fill */
+} pl_outlook;
+
 /* Whether a matrix with this many blocks in its upper triangle is worth analysing. */
 bool pl_multilevel_may_suit(const pl_engine *engine, const pl_axis *axis, int64_t blocks);
 
-/* Spends on each factorisation no more than this many iterations of block-Jacobi would take.
- * False if it would be no better than block-Jacobi. `multilevel` starts as all zero. */
-bool pl_multilevel_create(pl_engine *engine, const pl_block_matrix *matrix, int iterations,
+/* False if it would be no better than block-Jacobi. Otherwise it gives the matrix its values, which
+ * each factorisation overwrites. `multilevel` starts as all zero. */
+bool pl_multilevel_create(pl_engine *engine, pl_block_matrix *matrix, pl_outlook outlook,
                           pl_multilevel *multilevel);
 void pl_multilevel_destroy(pl_multilevel *multilevel);
 

@@ -41,8 +41,9 @@ pl_normal_equations pl_normal_equations_create(pl_engine *engine,
     PL_EACH(engine, count_factor_terms, sources, &job);
     job.terms = pl_terms_take(engine, pl_engine_offsets(engine, sources, job.first_term));
     PL_EACH(engine, list_factor_terms, sources, &job);
-    equations.assembly = pl_assembly_create(engine, equations.hessian.axis, job.terms, storage);
+    equations.assembly = pl_assembly_create(engine, equations.hessian.axis, job.terms, 0);
     pl_engine_rewind(engine, &engine->scratch, cursor);
+    pl_assembly_take_values(engine, &equations.assembly, storage);
     return equations;
 }
 

@@ -3,8 +3,8 @@
 #include "solvers/blocks/jacobi.h"
 #include "solvers/blocks/operations.h"
 
-/* Of block-Jacobi, on a matrix of which nothing is known. */
-enum { LIKELY_ITERATIONS = 500 };
+/* A matrix of which nothing is known. */
+static const pl_outlook OUTLOOK = {.iterations = 500, .many_factors = false};
 
 typedef struct pcg {
     pl_engine engine;
@@ -48,11 +48,12 @@ pl_status pl_blocks_pcg_create(pl_context *context, pl_pcg_parts parts,
 
     pl_axis axis = pl_axis_create(engine, pattern->block_rows, NULL, side);
     solver->diagonal = pl_assembly_of_rows(engine, axis, pattern, true);
+    pl_assembly_take_values(engine, &solver->diagonal, PL_F64);
     if (parts.multilevel && pl_multilevel_may_suit(engine, &axis, pattern->blocks / 2)) {
         pl_arena_cursor cursor = engine->lasting.cursor;
         solver->upper = pl_assembly_of_rows(engine, axis, pattern, false);
-        pl_iteration_offer_matrix(engine, &solver->iteration, &solver->upper.matrix,
-                                  LIKELY_ITERATIONS, cursor);
+        pl_iteration_offer_matrix(engine, &solver->iteration, &solver->upper.matrix, OUTLOOK,
+                                  cursor);
     }
     pl_iteration_create(engine, &solver->iteration, &axis, (pl_linear_map){multiply, solver});
     return pl_engine_settle_structure(engine);

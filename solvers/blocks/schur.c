@@ -12,8 +12,8 @@
  * costs about as much as three blocks do in one product. */
 enum { TERM_BUDGET = 4 << 20, TERMS_PER_BLOCK = 2, DENSE_TERMS_PER_BLOCK = 8 };
 
-/* Of block-Jacobi, on a long chain of poses or cameras with little damping. */
-enum { LIKELY_ITERATIONS = 5000 };
+/* A long chain of poses or cameras with little damping, in a minimisation. */
+static const pl_outlook OUTLOOK = {.iterations = 5000, .many_factors = true};
 
 typedef struct schur {
     pl_engine engine;
@@ -22,7 +22,7 @@ typedef struct schur {
     pl_elimination elimination;
     pl_assembly diagonal, complement;
     pl_iteration iteration;
-    double *b, *x; /* whole vectors: -g, and the step */
+    double *b, *x;                /* whole vectors: -g, and the step */
 } schur;
 
 static void multiply(void *self, const double *in, double *out)
@@ -42,9 +42,9 @@ static void offer_complement(schur *solver)
     if (counted.terms.count < 0 || counted.terms.count > budget)
         return;
     pl_arena_cursor cursor = engine->lasting.cursor;
-    solver->complement = pl_assemble_reduced(engine, counted);
-    pl_iteration_offer_matrix(engine, &solver->iteration, &solver->complement.matrix,
-                              LIKELY_ITERATIONS, cursor);
+    solver->complement = pl_assemble_reduced(engine, counted, false);
+    pl_iteration_offer_matrix(engine, &solver->iteration, &solver->complement.matrix, OUTLOOK,
+                              cursor);
 }
 
 pl_status pl_blocks_schur_create(pl_context *context, const pl_machine *machine,
@@ -61,7 +61,8 @@ pl_status pl_blocks_schur_create(pl_context *context, const pl_machine *machine,
     solver->x = PL_LASTING(engine, double, matrix->axis.size);
     solver->elimination = pl_eliminate_last(engine, matrix, kept);
     solver->diagonal =
-        pl_assemble_reduced(engine, pl_count_reduced(engine, &solver->elimination, true));
+        pl_assemble_reduced(engine, pl_count_reduced(engine, &solver->elimination, true), false);
+    pl_assembly_take_values(engine, &solver->diagonal, PL_F64);
     offer_complement(solver);
     pl_iteration_create(engine, &solver->iteration, &solver->elimination.kept,
                         (pl_linear_map){multiply, solver});

@@ -25,6 +25,7 @@
     X(measure_variables, pl_axis_layout)                                                           \
     X(mark_blocks, pl_block_search)                                                                \
     X(gather_blocks, pl_block_search)                                                              \
+    X(share_places, pl_block_search)                                                               \
     X(spread_blocks, pl_dense_copy)                                                                \
     X(count_row_terms, pl_row_terms)                                                               \
     X(list_row_terms, pl_row_terms)                                                                \
@@ -43,6 +44,8 @@
     X(mark_kept, pl_numbering)                                                                     \
     X(measure_kept, pl_numbering)                                                                  \
     X(place_kept, pl_numbering)                                                                    \
+    X(mark_cut_links, pl_link_filter)                                                              \
+    X(gather_cut_links, pl_link_filter)                                                            \
     X(count_reduced_terms, pl_reduced_terms)                                                       \
     X(list_reduced_terms, pl_reduced_terms)                                                        \
     X(factor_pivots, pl_pivot_update)                                                              \

@@ -3,6 +3,7 @@
 #include "solvers/cpu/dense_factor.h"
 #include "solvers/cpu/groups.h"
 #include "solvers/cpu/object.h"
+#include "solvers/cpu/square_blocks.h"
 
 enum {
     PARALLEL_WORK = 1 << 13, /* fewer elements or terms are done before other threads have woken */
@@ -23,6 +24,11 @@ enum {
         return PL_OK;                                                                              \
     }
 
+/* Whether a quicker way has summed a whole short list. */
+#define AT_ONCE_blocks pl_sum_if_square
+#define AT_ONCE_gradient(job, list, tiles, run) false
+#define AT_ONCE_rows(job, list, tiles, run) false
+
 #define DEFINE_SUM(step, arguments, width)                                                         \
     PL_CPU_KERNEL static void short_##step(arguments job, const int32_t *start, int64_t first,     \
                                            int64_t end)                                            \
@@ -30,6 +36,8 @@ enum {
         for (int64_t list = first; list < end; list++) {                                           \
             pl_term_run run = {start[list], start[list + 1], 1};                                   \
             int tiles = run.end - run.first > PL_LONG_LIST ? 0 : pl_tiles_##step(&job, list);      \
+            if (AT_ONCE_##step(&job, list, tiles, run))                                            \
+                continue;                                                                          \
             for (int tile = 0; tile < tiles; tile++) {                                             \
                 double sum[width] = {0};                                                           \
                 pl_add_##step(&job, list, tile, run, sum);                                         \
@@ -170,12 +178,14 @@ static pl_status dense_solve(pl_context *context, const pl_dense_root *root, con
 #define SUM_ENTRY(step, arguments, width) .step = sum_##step,
 
 const pl_machine pl_host_machine = {.costs = {.level = 2e-5,
-                                              .tile_product = 1e-8,
+                                              .tile_product = 4e-9,
+                                              .analysis = 3e-8,
                                               .dense_flop = 2e-11,
                                               .dense_row = 2e-7,
                                               .iteration = 1e-6,
                                               .entry = 8e-10,
-                                              .most_dense_rows = 4096},
+                                              .most_dense_rows = 4096,
+                                              .link_reach = 0.8},
                                     .fill = fill,
                                     .read = read_back,
                                     .exclusive_sum = exclusive_sum,

@@ -282,7 +282,7 @@ static pl_status dense_solve(pl_context *context, const pl_dense_root *root, con
 #define SUM_ENTRY(step, type, numbers) sums<step##_step>,
 
 constexpr size_t CHUNK_BYTES = 16 << 20; /* cudaMalloc takes as long as a whole level's analysis */
-constexpr pl_machine_costs COSTS = {8e-5, 3e-11, 6e-14, 2e-7, 1.5e-5, 5e-12, 8192};
+constexpr pl_machine_costs COSTS = {8e-5, 3e-11, 2e-10, 6e-14, 2e-7, 1.5e-5, 5e-12, 8192, 1};
 
 const pl_machine pl_gpu_machine = {CHUNK_BYTES,
                                    COSTS,
