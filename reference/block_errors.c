@@ -175,3 +175,18 @@ double pl_block_condition(const pl_block_system *system)
     }
     return worst;
 }
+
+double pl_block_survival(const pl_block_system *system, const double *undamped)
+{
+    double most = NAN;
+    for (int64_t row = 0; row < system->reduced; row++) {
+        int32_t variable = system->variable_of[row];
+        pl_extended unit[PL_MAX_VARIABLE_SIZE] = {0};
+        unit[row - system->offset[variable]] = 1;
+        double entry = (double)pl_small_energy(pl_block_size(system, variable),
+                                               pl_block_factor(system, variable), unit);
+        double damping = diagonal_entry(system, row) - undamped[row];
+        most = fmax(most, pl_surviving_share(entry, damping, undamped[row]));
+    }
+    return isnan(most) ? 1 : most;
+}

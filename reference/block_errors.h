@@ -28,4 +28,7 @@ pl_measure pl_block_part_error(pl_block_system *system, pl_schur_part part, cons
 /* How much the worst diagonal block can amplify the rounding of A. */
 double pl_block_condition(const pl_block_system *system);
 
+/* The largest share of a kept entry of the undamped diagonal that is left in S; 1 if all are 0. */
+double pl_block_survival(const pl_block_system *system, const double *undamped);
+
 #endif

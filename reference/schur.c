@@ -112,6 +112,20 @@ static pl_measure relative_to_rhs(const pl_schur_answer *answer, const double *v
                     camera_norm(answer->system, answer->rhs, BY_INVERSE));
 }
 
+double pl_schur_survival(const pl_schur_answer *answer)
+{
+    const pl_reduced *system = answer->system;
+    double most = NAN;
+    for (int64_t i = 0; i < system->size; i++) {
+        pl_extended unit[PL_CAMERA_SIZE] = {0};
+        unit[i % PL_CAMERA_SIZE] = 1;
+        const pl_extended *factor = system->camera_factor + PL_CAMERA_BLOCK * (i / PL_CAMERA_SIZE);
+        double entry = (double)pl_small_energy(PL_CAMERA_SIZE, factor, unit);
+        most = fmax(most, pl_surviving_share(entry, system->damping[i], system->diagonal[i]));
+    }
+    return isnan(most) ? 1 : most;
+}
+
 pl_measure pl_schur_residual(const pl_schur_answer *answer, const double *step)
 {
     double *residual = PL_NEW(double, answer->system->size);

@@ -26,6 +26,10 @@ void pl_schur_answer_solve(pl_schur_answer *answer);
 
 void pl_schur_answer_free(pl_schur_answer *answer);
 
+/* The largest share of a diagonal entry of the cameras' J'J that is left in S; 1 if none has any.
+ */
+double pl_schur_survival(const pl_schur_answer *answer);
+
 /* The relative residual of S x = b in the block-Jacobi norm, with the worst camera. */
 pl_measure pl_schur_residual(const pl_schur_answer *answer, const double *step);
 

@@ -32,9 +32,16 @@ static void consult_reference(pl_task *task, block_schur *data)
     normal.hessian = (pl_columns){0};
     for (int64_t i = 0; i < system->size; i++)
         system->b[i] = normal.finite ? -normal.gradient[i] : NAN;
-    pl_normal_answer_free(&normal);
 
     pl_system_consult(task, &data->answer);
+    if (data->answer.has_blocks) {
+        for (int64_t i = 0; i < system->reduced; i++)
+            if (pl_jacobian_is_fixed(&jacobian->pattern, system->variable_of[i]))
+                normal.diagonal[i] = 0;
+        pl_allow_for_cancellation(task, &data->answer.options,
+                                  pl_block_survival(system, normal.diagonal));
+    }
+    pl_normal_answer_free(&normal);
     if (task->expected == PL_NOT_POSITIVE_DEFINITE)
         task->skip = "the damping is too small for the reference to factorise the diagonal blocks";
     if (!data->answer.has_blocks)

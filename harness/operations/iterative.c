@@ -164,6 +164,13 @@ double pl_distrusted_floor(const pl_task *task, const pl_pcg_options *options, d
     return fmin(floor, options->tolerance / pl_roundoff(task->precision));
 }
 
+void pl_allow_for_cancellation(pl_task *task, const pl_pcg_options *options, double survival)
+{
+    const double most_roundings = 1000, usual_survival = 0.01;
+    task->may_refuse |= survival < usual_survival &&
+                        most_roundings * pl_roundoff(PL_F64) > survival * options->tolerance;
+}
+
 double pl_direct_limit(const pl_task *task, double amplification)
 {
     return 2 * pl_pcg_defaults(task->precision).tolerance +

@@ -69,4 +69,8 @@ double pl_preconditioner_allowance(const pl_task *task, double condition);
 double pl_energy_limit(const pl_task *task, const pl_damping *damping,
                        const pl_pcg_options *options);
 
+/* Lets a solver give up if so little of J'J survives elimination that doubles may miss the
+ * tolerance. */
+void pl_allow_for_cancellation(pl_task *task, const pl_pcg_options *options, double survival);
+
 #endif

@@ -77,6 +77,7 @@ static void consult_reference(pl_task *task, schur *data)
         task->skip = "the damping is too small for the reference to factorise the diagonal blocks";
     if (task->expected != PL_OK)
         return;
+    pl_allow_for_cancellation(task, &data->options, pl_schur_survival(&data->answer));
     bool wants_step = task->spec.is_file || task->size <= MOST_GENERATED_VIEWS;
     if (wants_step)
         pl_schur_answer_solve(&data->answer);

@@ -16,7 +16,7 @@ typedef enum pl_status {
     PL_NOT_POSITIVE_DEFINITE = 1,
     PL_RANK_DEFICIENT = 2,
     PL_NOT_FINITE = 3,    /* a NaN or an infinity in the input or the result */
-    PL_NOT_CONVERGED = 4, /* the iteration limit came first; the output is the last iterate */
+    PL_NOT_CONVERGED = 4, /* a limit or rounding ended it; the output is the last iterate */
     PL_BREAKDOWN = 5,     /* a search direction without positive curvature */
     PL_DIVERGED = 6,      /* the rejection ratio was passed; that iteration was rolled back */
     PL_STOPPED = 7,       /* the caller's progress function asked to stop */

@@ -22,6 +22,7 @@ typedef struct schur {
     pl_elimination elimination;
     pl_assembly diagonal, complement;
     pl_iteration iteration;
+    pl_cancellation cancellation; /* without lost_bits if nothing is eliminated */
     double *b, *x;                /* whole vectors: -g, and the step */
 } schur;
 
@@ -66,6 +67,11 @@ pl_status pl_blocks_schur_create(pl_context *context, const pl_machine *machine,
     offer_complement(solver);
     pl_iteration_create(engine, &solver->iteration, &solver->elimination.kept,
                         (pl_linear_map){multiply, solver});
+    if (kept < pattern->variables)
+        solver->cancellation = (pl_cancellation){.hessian = solver->equations.hessian,
+                                                 .reduced = solver->diagonal.matrix,
+                                                 .lost_bits = PL_LASTING(engine, uint32_t, 1),
+                                                 .progress = solver->iteration.loop.progress};
     return pl_engine_settle_structure(engine);
 }
 
@@ -97,6 +103,15 @@ pl_status pl_blocks_schur_set_values(void *self, const pl_jacobian_values *value
     return conclude(engine, NULL);
 }
 
+static void find_loss(pl_engine *engine, pl_cancellation *job, pl_damping damping)
+{
+    if (!job->lost_bits)
+        return;
+    job->damping = damping;
+    pl_engine_fill(engine, job->lost_bits, 0xff, sizeof *job->lost_bits);
+    PL_EACH(engine, find_loss, job->reduced.axis.variables, job);
+}
+
 pl_status pl_blocks_schur_set_damping(void *self, pl_damping damping)
 {
     schur *solver = self;
@@ -105,6 +120,7 @@ pl_status pl_blocks_schur_set_damping(void *self, pl_damping damping)
     pl_normal_equations_damp(engine, &solver->equations, damping);
     pl_elimination_factor(engine, &solver->elimination, PL_FAULT_PIVOT);
     pl_elimination_reduce(engine, &solver->elimination, &solver->diagonal);
+    find_loss(engine, &solver->cancellation, damping);
     pl_jacobi_invert(engine, &solver->iteration.loop.jacobi, &solver->diagonal.matrix,
                      PL_FAULT_PIVOT);
     return conclude(engine, NULL);
@@ -122,6 +138,9 @@ pl_status pl_blocks_schur_solve(void *self, const pl_pcg_options *options, void 
     }
     pl_elimination_forward(engine, elimination, solver->b, solver->x, iteration->b);
     pl_iteration_solve(iteration, options);
+    solver->cancellation.tolerance = options->tolerance;
+    if (solver->cancellation.lost_bits)
+        PL_EACH(engine, admit_loss, 1, &solver->cancellation);
     pl_elimination_backward(engine, elimination, solver->b, iteration->loop.solution, solver->x);
     pl_engine_convert(engine, elimination->matrix.axis.size, PL_F64, solver->x, 1,
                       solver->precision, step);

@@ -10,6 +10,7 @@
 #define PL_BLOCKS_STEPS_H
 
 #include "solvers/blocks/assembly_steps.h"
+#include "solvers/blocks/cancellation_steps.h"
 #include "solvers/blocks/elimination_steps.h"
 #include "solvers/blocks/engine_steps.h"
 #include "solvers/blocks/hessian_steps.h"
@@ -51,6 +52,8 @@
     X(factor_pivots, pl_pivot_update)                                                              \
     X(whiten_links, pl_elimination)                                                                \
     X(solve_pivots, pl_pivot_solve)                                                                \
+    X(find_loss, pl_cancellation)                                                                  \
+    X(admit_loss, pl_cancellation)                                                                 \
     X(invert_diagonal, pl_jacobi_update)                                                           \
     X(apply_jacobi, pl_jacobi_product)                                                             \
     X(lay_out_variables, pl_graph_layout)                                                          \

@@ -43,6 +43,7 @@ typedef struct pl_scene_system {
     double *camera_damping;
     double *point_factors;  /* of C */
     double *camera_factors; /* of the diagonal blocks of S */
+    uint32_t lost_bits;     /* see cancellation.h */
 } pl_scene_system;
 
 /* Takes its memory from the object's workspace, whose status it returns. */

@@ -2,6 +2,7 @@
 #include "solvers/cpu/camera_row.h"
 #include "solvers/cpu/scene_system.h"
 #include "solvers/shared/camera.h"
+#include "solvers/shared/cancellation.h"
 #include "solvers/shared/loss.h"
 #include "solvers/shared/reals.h"
 
@@ -137,6 +138,19 @@ PL_CPU_KERNEL static void sum_eliminated(const pl_scene_system *system, const vo
     }
 }
 
+static uint32_t least_lost_bits(const pl_scene_system *system)
+{
+    uint32_t least = PL_NO_LOSS_KNOWN;
+    for (int64_t camera = 0; camera < system->cameras; camera++)
+        for (int j = 0; j < PL_CAMERA_SIZE; j++) {
+            int64_t entry = camera * PL_CAMERA_BLOCK + pl_packed(j, j);
+            double whole = system->camera_blocks[entry];
+            uint32_t lost = pl_lost_bits(whole, whole - system->camera_factors[entry]);
+            least = lost < least ? lost : least;
+        }
+    return least;
+}
+
 /* The camera's factor arrives holding what elimination takes from its block. */
 static pl_status factor_camera(pl_scene_system *system, pl_damping damping, int64_t camera)
 {
@@ -165,6 +179,7 @@ pl_status pl_scene_system_damp(pl_scene_system *system, pl_damping damping, int6
     }
 
     pl_scene_system_sum(system, sum_eliminated, NULL, PL_CAMERA_BLOCK, system->camera_factors);
+    system->lost_bits = least_lost_bits(system);
     for (int64_t camera = 0; camera < system->cameras; camera++) {
         pl_status status = factor_camera(system, damping, camera);
         if (status != PL_OK) {

@@ -2,6 +2,7 @@
  * cameras the preconditioner is that system's own factor, and one iteration is usually enough. */
 #include "solvers/cpu/cpu.h"
 #include "solvers/cpu/scene_complement.h"
+#include "solvers/shared/cancellation.h"
 #include "solvers/shared/host_pcg.h"
 #include "solvers/shared/reals.h"
 
@@ -76,6 +77,7 @@ static pl_status solve(void *self, const pl_pcg_options *options, void *step)
     pl_scene_system_back_substitute(&solver->system, solver->step, solver->step + solver->pcg.size);
     if (!pl_narrow_reals(solver->object.precision, solver->step, solver->unknowns, step, 0))
         status = PL_NOT_FINITE;
+    status = pl_admit_loss(solver->system.lost_bits, options->tolerance, status, &outcome.residual);
     return pl_cpu_report_outcome(&solver->object, status, outcome);
 }
 

@@ -62,12 +62,14 @@ pl_status pl_schur_step_set_damping(void *self, pl_damping damping)
 {
     pl_schur_step *step = static_cast<pl_schur_step *>(self);
     PL_GPU_TRY(pl_schur_system_eliminate(step->context, &step->system, damping));
-    return pl_launch(step->context, report_fault, {1, 1}, step->system.fault, step->report);
+    return pl_launch(step->context, report_fault, {1, 1}, &step->system.outcome->fault,
+                     step->report);
 }
 
 /* Thread i writes entry i of the step, with the points counted in our order. */
 static __global__ void write_step(pl_schur_system system, const double *solution,
-                                  const pl_pcg_scalars *scalars, void *out, pl_report *report)
+                                  const pl_pcg_scalars *scalars, double tolerance, void *out,
+                                  pl_report *report)
 {
     int64_t i = pl_thread_index();
     int64_t size = (int64_t)system.index.cameras * PL_CAMERA_SIZE;
@@ -88,26 +90,29 @@ static __global__ void write_step(pl_schur_system system, const double *solution
     pl_status status = pl_schur_status(system, scalars);
     if (i == 0) {
         report->outcome.iterations = scalars->progress.iterations;
-        report->outcome.residual = scalars->progress.residual;
+        double residual = scalars->progress.residual;
+        if (isfinite(value))
+            status = pl_admit_loss(~system.outcome->inverted_loss, tolerance, status, &residual);
+        report->outcome.residual = residual;
     }
     if (status != PL_OK || !isfinite(value))
         pl_report_failure(report, status != PL_OK ? status : PL_NOT_FINITE);
 }
 
-pl_status pl_schur_step_finish(pl_schur_step *step, void *out)
+pl_status pl_schur_step_finish(pl_schur_step *step, double tolerance, void *out)
 {
     const pl_gpu_pcg &pcg = step->pcg;
     int64_t entries = pcg.size + (int64_t)step->system.index.points * PL_POINT_SIZE;
     PL_GPU_TRY(step->method.move_points(step, pcg.solution));
     return pl_launch_each(step->context, write_step, max(entries, (int64_t)1), step->system,
-                          pcg.solution, pcg.scalars, out, step->report);
+                          pcg.solution, pcg.scalars, tolerance, out, step->report);
 }
 
 pl_status pl_schur_step_solve(void *self, const pl_pcg_options *options, void *out)
 {
     pl_schur_step *step = static_cast<pl_schur_step *>(self);
     PL_GPU_TRY(pl_gpu_pcg_solve(step->context, &step->pcg, options, step->system.rhs));
-    return pl_schur_step_finish(step, out);
+    return pl_schur_step_finish(step, options->tolerance, out);
 }
 
 static __global__ void convert(int64_t count, pl_precision from, const void *in, pl_precision to,

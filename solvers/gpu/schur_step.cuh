@@ -33,13 +33,14 @@ void pl_schur_step_lay_out(void *self, pl_layout *layout);
 pl_status pl_schur_step_build(pl_schur_step *step, const pl_scene_pattern *pattern);
 
 /* Back-substitutes pcg.solution, writes the caller's step and reports how pcg.scalars ended. */
-pl_status pl_schur_step_finish(pl_schur_step *step, void *out);
+pl_status pl_schur_step_finish(pl_schur_step *step, double tolerance, void *out);
 
 /* The numerical outcome of the latest solve. */
 __device__ inline pl_status pl_schur_status(const pl_schur_system &system,
                                             const pl_pcg_scalars *scalars)
 {
-    return *system.fault != PL_OK ? (pl_status)*system.fault : scalars->progress.status;
+    int fault = system.outcome->fault;
+    return fault != PL_OK ? (pl_status)fault : scalars->progress.status;
 }
 
 /* These fit pl_schur_ops. */

@@ -19,7 +19,7 @@ void pl_schur_system_lay_out(pl_schur_system *system, pl_layout *layout)
     system->inverse_blocks = pl_take<double>(layout, cameras * PL_CAMERA_SIZE * PL_CAMERA_SIZE);
     system->damping = pl_take<double>(layout, cameras * PL_CAMERA_SIZE);
     system->rhs = pl_take<double>(layout, cameras * PL_CAMERA_SIZE);
-    system->fault = pl_take<int>(layout, 1);
+    system->outcome = pl_take<pl_elimination_outcome>(layout, 1);
 }
 
 /* Thread i loads camera i and point i. */
@@ -58,7 +58,7 @@ static __device__ void note_fault(const pl_schur_system &system, pl_status statu
 {
     static_assert(PL_NOT_FINITE > PL_NOT_POSITIVE_DEFINITE, "bad input explains a bad pivot");
     if (status != PL_OK)
-        atomicMax(system.fault, (int)status);
+        atomicMax(&system.outcome->fault, (int)status);
 }
 
 template <int count>
@@ -267,6 +267,9 @@ static __global__ void __launch_bounds__(SMALL_BLOCK)
         note_fault(system, PL_NOT_FINITE);
     __syncthreads();
     if (i < PL_CAMERA_SIZE) {
+        uint32_t inverted_loss = ~pl_lost_bits(sums.diagonal[i], sums.block[pl_packed(i, i)]);
+        if (inverted_loss > system.outcome->inverted_loss)
+            atomicMax(&system.outcome->inverted_loss, inverted_loss);
         double term = fixed ? 1 : pl_damping_term(damping, sums.diagonal[i]);
         sums.block[pl_packed(i, i)] += term;
         system.damping[camera * PL_CAMERA_SIZE + i] = term;
@@ -283,7 +286,8 @@ pl_status pl_schur_system_eliminate(pl_context *context, const pl_schur_system *
                                     pl_damping damping)
 {
     const pl_scene_index &index = system->index;
-    PL_CUDA_TRY(context, cudaMemsetAsync(system->fault, 0, sizeof(int), pl_stream(context)));
+    PL_CUDA_TRY(context,
+                cudaMemsetAsync(system->outcome, 0, sizeof *system->outcome, pl_stream(context)));
     PL_GPU_TRY(pl_launch_each(context, eliminate_points, index.point_threads, *system, damping));
     PL_GPU_TRY(pl_launch(context, sum_chunks, pl_warps(index.chunk_count, SMALL_BLOCK), *system));
     return pl_launch(context, finish_cameras, {index.cameras, SMALL_BLOCK}, *system, damping);

@@ -8,6 +8,7 @@
 
 #include "solvers/gpu/scene_index.cuh"
 #include "solvers/shared/camera.h"
+#include "solvers/shared/cancellation.h"
 #include "solvers/shared/loss.h"
 #include "solvers/shared/reals.h"
 #include "solvers/shared/small_blocks.h"
@@ -44,6 +45,12 @@ struct pl_camera_sums {
     double rhs[PL_CAMERA_SIZE];
 };
 
+/* Of the latest elimination. Both start as 0, and only rise. */
+struct pl_elimination_outcome {
+    int fault;              /* a pl_status */
+    uint32_t inverted_loss; /* ~pl_lost_bits */
+};
+
 struct pl_schur_system {
     pl_scene_index index;
     pl_precision precision; /* of the caller's arrays */
@@ -64,7 +71,7 @@ struct pl_schur_system {
     double *blocks;         /* S's diagonal blocks, packed */
     double *inverse_blocks; /* in the form of pl_block_jacobi */
     double *damping, *rhs;  /* the cameras' part of lambda D, and b */
-    int *fault;             /* the pl_status of the latest elimination */
+    pl_elimination_outcome *outcome;
 };
 
 /* The arrays of all but the index and the optional members. */

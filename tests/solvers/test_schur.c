@@ -95,7 +95,8 @@ static void steps_solve_the_whole_system(void **state)
             double step[UNKNOWNS];
             double expected[UNKNOWNS];
             pl_pcg_options options = i % 2 ? block_jacobi() : pl_pcg_defaults(PL_F64);
-            options.tolerance = 1e-12;
+            /* With one observation S cancels, and nothing finer can be vouched for. */
+            options.tolerance = observations[trial] == 1 ? 1e-9 : 1e-12;
             exact_step(&scene, dampings[i / 2], expected);
             assert_ok(pl_set_damping(plan, dampings[i / 2]));
             assert_ok(run(plan, options, step, NULL));
@@ -104,6 +105,22 @@ static void steps_solve_the_whole_system(void **state)
         pl_plan_destroy(plan);
         free_scene(scene);
     }
+}
+
+static void cancelled_digits_are_admitted(void **state)
+{
+    uint64_t seed = 7;
+    test_scene scene = random_scene(&seed, CAMERAS, POINTS, 1);
+    pl_plan *plan = damped_plan(*state, &scene);
+    double step[UNKNOWNS];
+    pl_outcome outcome;
+    assert_ok(pl_set_damping(plan, (pl_damping){PL_DAMP_DIAGONAL, 1e-12}));
+    assert_int_equal(run(plan, pl_pcg_defaults(PL_F64), step, &outcome), PL_NOT_CONVERGED);
+    assert_true(outcome.residual > 1e-4);
+    assert_ok(pl_set_damping(plan, mild));
+    assert_ok(run(plan, pl_pcg_defaults(PL_F64), step, NULL));
+    pl_plan_destroy(plan);
+    free_scene(scene);
 }
 
 static void single_precision_solves_the_rounded_scene(void **state)
@@ -232,6 +249,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(steps_solve_the_whole_system),
+        cmocka_unit_test(cancelled_digits_are_admitted),
         cmocka_unit_test(single_precision_solves_the_rounded_scene),
         cmocka_unit_test(parts_match_the_eliminated_system),
         cmocka_unit_test(a_rejected_iteration_is_rolled_back),

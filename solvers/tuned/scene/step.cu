@@ -111,7 +111,7 @@ static pl_status solve(void *self, const pl_pcg_options *options, void *out)
 {
     pl_tuned_step *tuned = static_cast<pl_tuned_step *>(self);
     PL_GPU_TRY(pl_tuned_step_solve(tuned, options, options->tolerance >= BRIEF_TOLERANCE));
-    return pl_schur_step_finish(&tuned->step, out);
+    return pl_schur_step_finish(&tuned->step, options->tolerance, out);
 }
 
 const pl_schur_ops pl_tuned_schur = {
