@@ -47,7 +47,8 @@ typedef struct layout {
     int64_t cameras;
     double spread; /* of the cameras that see a point, round its nearest */
     double popularity[POPULARITY_PERIOD];
-    int track; /* 0 for lengths with a long tail */
+    int track;   /* 0 for lengths with a long tail */
+    double tail; /* their mean excess over 2, before rounding down */
 } layout;
 
 static double along_street(const layout *plan, int64_t camera)
@@ -83,7 +84,7 @@ static void place_point(const layout *plan, int64_t nearest, stream *random, dou
 
 static int draw_track_length(const layout *plan, stream *random)
 {
-    double length = fmin(MAX_TRACK, 2 - 3.5 * log(1 - uniform(random)));
+    double length = fmin(MAX_TRACK, 2 - plan->tail * log(1 - uniform(random)));
     return (int)fmin(plan->track ? plan->track : length, (double)plan->cameras);
 }
 
@@ -170,7 +171,8 @@ static layout make_layout(const pl_spec *spec)
 {
     layout plan = {.is_street = strcmp(spec->source, "street") == 0,
                    .cameras = pl_spec_integer(spec, "cameras", 12),
-                   .track = (int)pl_spec_integer(spec, "track", 0)};
+                   .track = (int)pl_spec_integer(spec, "track", 0),
+                   .tail = pl_spec_number(spec, "tail", 3.5)};
     plan.spread = plan.is_street ? 8 : fmax(2, (double)plan.cameras / 24);
     for (int i = 0; i < POPULARITY_PERIOD; i++)
         plan.popularity[i] = pow(0.6, i);
@@ -209,6 +211,7 @@ static const pl_parameter parameters[] = {
     {"cameras", NULL, 1, 1e6, true, "how many cameras (12)"},
     {"points", NULL, 1, 3e7, true, "how many points (25 a camera)"},
     {"track", NULL, 1, MAX_TRACK, true, "the most cameras that see a point (2 to 60, about 5)"},
+    {"tail", NULL, 0, 20, false, "without track, a point is seen about this plus 1.5 times (3.5)"},
     {"observations", NULL, 0, 2e9, true, "keeps only this many, the first"},
     {"noise", NULL, 0, 100, false, "the pixels' standard deviation (0.5)"},
     {"start", "near", 0, 100, false, "scales the start's distance from the truth; near is 0.001"},
