@@ -20,6 +20,8 @@ foreach(folder common problems reference solvers results plots harness)
   endforeach()
 endforeach()
 
+set_tests_properties(solvers/test_full_gpu PROPERTIES RUN_SERIAL ON) # it takes all the memory
+
 # Linked in under NVML's own name, so that it is what the monitor's dlopen finds.
 add_library(mock_nvml SHARED harness/mock_nvml.c)
 set_target_properties(mock_nvml PROPERTIES OUTPUT_NAME nvidia-ml SOVERSION 1

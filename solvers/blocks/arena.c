@@ -34,9 +34,9 @@ void *pl_arena_take(pl_arena *arena, pl_context *context, size_t bytes, size_t c
     int spare = cursor->chunks;
     while (spare < arena->count && arena->chunks[spare].bytes < bytes)
         spare++;
-    if (spare == arena->count &&
-        !add_chunk(arena, context, bytes > chunk_bytes ? bytes : chunk_bytes)) {
-        pl_fail(context, PL_OUT_OF_MEMORY, "no room for %zu more bytes of workspace", bytes);
+    size_t wanted = bytes > chunk_bytes ? bytes : chunk_bytes;
+    if (spare == arena->count && !add_chunk(arena, context, wanted)) {
+        pl_fail(context, PL_OUT_OF_MEMORY, "no room for %zu more bytes of workspace", wanted);
         return NULL;
     }
     chunk chosen = arena->chunks[spare];

@@ -10,6 +10,14 @@
 
 constexpr int KEY_BITS = 31;
 
+/* CUB keeps the outcome of its first look at the device for the life of the process. That look
+ * loads a kernel, so on a full device it must not be taken, or no sort would ever work again. */
+static cudaError_t load_cub()
+{
+    int version = 0;
+    return cub::PtxVersionUncached(version);
+}
+
 /* With no scratch, these two only set `bytes`. Keys are not negative, so they sort as unsigned. */
 static cudaError_t radix_sort(void *scratch, size_t &bytes, int64_t count, int bits,
                               const int32_t *keys, const int32_t *values, int32_t *sorted_keys,
@@ -26,9 +34,14 @@ static cudaError_t scan(void *scratch, size_t &bytes, int64_t count, const int32
     return cub::DeviceScan::ExclusiveSum(scratch, bytes, values, sums, (uint32_t)count, stream);
 }
 
-/* A query fails only on a broken device, which the call that follows then reports. */
+/* On a full or broken device this is twice what CUB would ask; the call that follows reports why.
+ */
 size_t pl_sort_scratch_bytes(int64_t count)
 {
+    if (load_cub() != cudaSuccess) {
+        cudaGetLastError();
+        return 4 * sizeof(int32_t) * (size_t)count + (1 << 20);
+    }
     size_t sort_bytes = 0;
     size_t scan_bytes = 0;
     radix_sort(nullptr, sort_bytes, count, KEY_BITS, nullptr, nullptr, nullptr, nullptr, nullptr);
@@ -43,6 +56,7 @@ pl_status pl_sort_pairs(pl_context *context, void *scratch, int64_t count, int64
     int bits = 1;
     while (bits < KEY_BITS && (int64_t)1 << bits < key_limit)
         bits++;
+    PL_CUDA_TRY(context, load_cub());
     size_t bytes = pl_sort_scratch_bytes(count);
     PL_CUDA_TRY(context, radix_sort(scratch, bytes, count, bits, keys, values, sorted_keys,
                                     sorted_values, pl_stream(context)));
@@ -52,6 +66,7 @@ pl_status pl_sort_pairs(pl_context *context, void *scratch, int64_t count, int64
 pl_status pl_exclusive_sum(pl_context *context, void *scratch, int64_t count, const int32_t *values,
                            int32_t *sums)
 {
+    PL_CUDA_TRY(context, load_cub());
     size_t bytes = pl_sort_scratch_bytes(count);
     PL_CUDA_TRY(context, scan(scratch, bytes, count, values, sums, pl_stream(context)));
     return PL_OK;
