@@ -22,7 +22,7 @@ static const double spared_variance = 1.4;
 static const double usual_freedom = 8, usual_share = 0.6, least_usual_scatter = 0.003;
 
 /* Scatter past this comes from the host, whose state also drifts from one run to the next. */
-static const double most_device_scatter = 0.004;
+static const double most_device_scatter = 0.006;
 
 typedef struct timing {
     pl_uncertainty within;   /* of the median, from the samples alone */
@@ -81,9 +81,9 @@ static pl_uncertainty between_processes(timing before, timing after)
 {
     double squares = before.squares + after.squares, freedom = before.freedom + after.freedom;
     double usual = (before.usual_scatter + after.usual_scatter) / 2;
-    double scatter = fmax(squares / fmax(freedom, 1),
-                          (squares + usual_freedom * usual) / (freedom + usual_freedom));
-    double of_host = fmax(scatter - most_device_scatter * most_device_scatter, 0);
+    double seen = squares / fmax(freedom, 1);
+    double scatter = fmax(seen, (squares + usual_freedom * usual) / (freedom + usual_freedom));
+    double of_host = fmax(seen - most_device_scatter * most_device_scatter, 0);
     return (pl_uncertainty){(weight_of(before) + weight_of(after)) * scatter + 2 * of_host,
                             freedom + usual_freedom};
 }
