@@ -14,10 +14,10 @@
 enum { SLOTS = 8 };
 
 static const double most_seconds_a_case = 0.3;
-/* A later pass sets up again the problems that are quickest to. It spends on that no more than this
+/* A later pass takes the problems that are quickest to visit again. It spends no more than this
  * on one, and on all the longer of some seconds and a share of the first pass. */
 static const double most_revisit_seconds = 3;
-static const double revisits_seconds = 10, revisits_share = 1.0 / 16;
+static const double revisits_seconds = 15, revisits_share = 1.0 / 16;
 /* A newcomer's size is not known beforehand, so it must find the device almost empty. */
 static const double most_resident_share = 1.0 / 16;
 
@@ -37,7 +37,7 @@ static double uncertainty_while_waiting(const timer *run, int64_t index)
 {
     const pl_timed_group *waiting = &run->groups[index];
     bool affordable = !run->visited[index] && run->revisited[index] &&
-                      pl_now() + pl_visit_overhead(waiting) < run->deadline;
+                      pl_now() + pl_revisit_seconds(waiting) < run->deadline;
     double most = 0;
     for (int i = 0; i < waiting->group->count; i++) {
         const pl_timed_case *timed = &waiting->cases[i];
@@ -184,8 +184,8 @@ static bool is_empty(const pl_slot_map *map)
 
 static int quickest_first(const void *left, const void *right, void *groups)
 {
-    double a = pl_visit_overhead((pl_timed_group *)groups + *(const int64_t *)left);
-    double b = pl_visit_overhead((pl_timed_group *)groups + *(const int64_t *)right);
+    double a = pl_revisit_seconds((pl_timed_group *)groups + *(const int64_t *)left);
+    double b = pl_revisit_seconds((pl_timed_group *)groups + *(const int64_t *)right);
     return (a > b) - (a < b);
 }
 
@@ -198,9 +198,9 @@ static void choose_revisits(timer *run)
     double first_pass = pl_now() - run->terms.campaign->progress.start;
     double left = fmax(revisits_seconds, revisits_share * first_pass);
     for (int64_t k = 0; k < count; k++) {
-        double overhead = pl_visit_overhead(&run->groups[order[k]]);
-        left -= overhead;
-        run->revisited[order[k]] = left >= 0 && overhead <= most_revisit_seconds;
+        double seconds = pl_revisit_seconds(&run->groups[order[k]]);
+        left -= seconds;
+        run->revisited[order[k]] = left >= 0 && seconds <= most_revisit_seconds;
     }
     free(order);
 }

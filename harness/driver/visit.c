@@ -8,10 +8,11 @@
 /* Fewer samples than TRUSTED_SAMPLES can agree by chance. */
 enum { TRUSTED_SAMPLES = 10, MAX_BATCH = 32 };
 
-static const double batch_seconds = 0.01;  /* short, so that solvers interleave finely */
-static const double progress_ratio = 0.95; /* a fall in uncertainty that counts as one */
-static const double slow_reference = 0.3;  /* seconds a run, past which one sample will do */
-static const double cooling_seconds = 2;   /* how long a slowed GPU gets to recover */
+static const double batch_seconds = 0.01;      /* short, so that solvers interleave finely */
+static const double progress_ratio = 0.95;     /* a fall in uncertainty that counts as one */
+static const double slow_reference = 0.3;      /* seconds a run, past which one sample will do */
+static const double reference_share = 1.0 / 3; /* of the time that a case under test gets */
+static const double cooling_seconds = 2;       /* how long a slowed GPU gets to recover */
 
 typedef struct call {
     const pl_visit_terms *terms;
@@ -166,11 +167,11 @@ bool pl_visit_begin(const pl_visit_terms *terms, pl_timed_group *visited, int sl
 }
 
 /* Only a first visit has checks, and a later one then takes as long to judge its last runs. */
-double pl_visit_overhead(const pl_timed_group *visited)
+double pl_revisit_seconds(const pl_timed_group *visited)
 {
     const double *spent = visited->spent;
     double judging = spent[PL_ON_CHECKING] > 0 ? spent[PL_ON_CHECKING] : spent[PL_ON_UNLOADING];
-    return spent[PL_ON_PREPARING] + spent[PL_ON_LOADING] + judging;
+    return spent[PL_ON_PREPARING] + spent[PL_ON_LOADING] + spent[PL_ON_SAMPLING] + judging;
 }
 
 /* 0 for a case that has had all the sampling that this visit can give it. */
@@ -182,7 +183,8 @@ static double uncertainty_in_visit(const pl_visit_terms *terms, const pl_timed_c
     bool enough = samples >= PL_LEAST_SAMPLES ||
                   (timed->is_reference && samples > 0 && timed->seconds > slow_reference);
     bool overheated = timed->slowed_seconds > cooling_seconds;
-    if (enough ? timed->seconds >= terms->seconds_a_case : overheated)
+    double allowed = terms->seconds_a_case * (timed->is_reference ? reference_share : 1);
+    if (enough ? timed->seconds >= allowed : overheated)
         return 0;
     return samples < TRUSTED_SAMPLES ? INFINITY : pl_visit_uncertainty(&timed->measurement);
 }

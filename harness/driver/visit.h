@@ -57,8 +57,8 @@ bool pl_visit_sample(const pl_visit_terms *terms, pl_timed_group *visited, int s
                      pl_error *error);
 bool pl_visit_end(const pl_visit_terms *terms, pl_timed_group *visited, int slot, pl_error *error);
 
-/* About the seconds that another visit would take, beside its sampling. */
-double pl_visit_overhead(const pl_timed_group *visited);
+/* About the seconds that another visit would take. */
+double pl_revisit_seconds(const pl_timed_group *visited);
 
 /* That of the group's least certain case that is still worth sampling in this visit. */
 pl_standing pl_visit_standing(const pl_visit_terms *terms, const pl_timed_group *visited);

@@ -92,8 +92,11 @@ static void consult_reference(pl_task *task, schur *data)
         double *x = PL_NEW(double, data->answer.system->size);
         task->expected = pl_reduced_pcg(data->answer.system, &data->options, x, &data->jacobi);
         free(x);
-        task->reference_too_slow |= task->size > MOST_GENERATED_VIEWS;
     }
+    /* In f32 it would only repeat its f64 case, and its own PCG is no method to compare with. */
+    task->reference_too_slow |=
+        !wants_step &&
+        (task->precision == PL_F32 || data->options.preconditioner == PL_PRECONDITION_BLOCK_JACOBI);
     for (pl_schur_part part = 0; (int)part < PL_SCHUR_PARTS; part++)
         declare_part(task, data, part);
 }

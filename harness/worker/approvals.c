@@ -35,17 +35,22 @@ static bool same_result(const pl_array *array, const void *a, const void *b)
     return memcmp(a, b, (size_t)(array->rows * array->cols) * sizeof(double)) == 0;
 }
 
+static bool is_same_run(const approval *known, const pl_run *run)
+{
+    bool same = known->status == run->status && same_outcome(known->outcome, run->outcome);
+    for (int i = 0; same && i < PL_MAX_ARRAYS; i++)
+        same = same_result(&run->task->arrays[i], known->result[i], run->result[i]);
+    return same;
+}
+
+/* No measure asks whose bits they are. One may depend on the operation's own state, though, and
+ * that cannot be compared. */
 const json_t *pl_approvals_find(const pl_approvals *approvals, const pl_run *run)
 {
-    const approval *known = entry_for(approvals, run);
-    /* A verdict may depend on the operation's own state too, and that cannot be compared. */
-    if (!known || run->state || known->status != run->status ||
-        !same_outcome(known->outcome, run->outcome))
-        return NULL;
-    for (int i = 0; i < PL_MAX_ARRAYS; i++)
-        if (!same_result(&run->task->arrays[i], known->result[i], run->result[i]))
-            return NULL;
-    return known->metrics;
+    for (int64_t i = 0; !run->state && i < approvals->count; i++)
+        if (is_same_run(&approvals->items[i], run))
+            return approvals->items[i].metrics;
+    return NULL;
 }
 
 static void clear(approval *entry)
