@@ -16,7 +16,8 @@
 static char *title_of(const pl_record_view *view)
 {
     const char *suite = pl_json_get_text(view->context, "suite");
-    const char *filter = pl_json_get_text(view->context, "filter");
+    bool several = json_object_get(json_object_get(view->context, "mixed"), "filter");
+    const char *filter = several ? "" : pl_json_get_text(view->context, "filter");
     return pl_format("%s%s%s%s%s", *view->device ? view->device : "Unnamed device",
                      *suite ? ": " : "", suite, *filter ? ", " : "", filter);
 }

@@ -56,7 +56,7 @@ static void add_row(pl_text_table *table, const pl_shift *shift)
     pl_table_cell(table, "%s", shift->series->device);
     pl_table_cell(table, "%+.1f%%%s", 100 * shift->change, shift->drift ? " drift" : "");
     pl_table_cell(table, "%.10s", night(shift, shift->first)->date);
-    pl_table_cell(table, "%.12s", night(shift, shift->first)->commit);
+    pl_table_cell(table, "%.12s", shift->drift ? "" : night(shift, shift->first)->commit);
     pl_table_cell(table, "%.12s..%.12s", night(shift, shift->good)->commit,
                   night(shift, shift->bad)->commit);
     char *note = note_for(shift);

@@ -8,5 +8,5 @@ if (high / low < 100) {
 } else {
     set yrange [decade_below(low):decade_above(high)]
 }
-set format y "%.3g×"
+set format y "%g×"
 eval draw_points.', 1 linestyle 9 notitle'

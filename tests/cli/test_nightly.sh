@@ -63,6 +63,9 @@ expect_text ../stderr "real problems are missing"
 night 2 --no-such-option
 night 2 --suite no-such-suite
 
+jq '.context.device.name = "another"' ../good.json >../elsewhere.json
+expect_exit 128 "$ROOT/ci/bisect" ../elsewhere.json "$build" "$PLUMBLINE" "${selection[@]}"
+
 git bisect start "$later" "$good" >/dev/null
 expect_exit 0 git bisect run "$ROOT/ci/bisect" ../good.json "$build" "$PLUMBLINE" "${selection[@]}" --threshold 100
 expect_text ../stdout "$slow is the first bad commit"
