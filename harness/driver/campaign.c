@@ -5,7 +5,7 @@
 #include "common/output.h"
 #include "harness/driver/shard.h"
 #include "results/record.h"
-#include "results/speedups.h"
+#include "results/repayment.h"
 
 #include <math.h>
 #include <unistd.h>
