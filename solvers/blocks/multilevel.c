@@ -233,6 +233,7 @@ void pl_multilevel_apply(pl_engine *engine, const pl_multilevel *multilevel,
     const uint32_t *fault = &engine->faults->word[PL_FAULT_PRECONDITIONER];
     const uint32_t *dense_fault = multilevel->dense.size > 0 ? multilevel->dense.fault : fault;
     solve_from(engine, multilevel, 0, b, x);
-    PL_EACH(engine, apply_jacobi, fallback->size,
-            &(pl_jacobi_product){*fallback, b, x, {fault, dense_fault}});
+    if (fallback)
+        PL_EACH(engine, apply_jacobi, fallback->size,
+                &(pl_jacobi_product){*fallback, b, x, {fault, dense_fault}});
 }

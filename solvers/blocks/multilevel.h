@@ -29,7 +29,7 @@ typedef struct pl_multilevel {
 
 /* What is likely to become of a matrix. */
 typedef struct pl_outlook {
-    int iterations;    /* that block-Jacobi would take; a factorisation may cost as much */
+    double iterations; /* that block-Jacobi would take; a factorisation may cost as much */
     bool many_factors; /* if so, they repay a longer search for levels with little fill */
 } pl_outlook;
 
@@ -42,10 +42,16 @@ bool pl_multilevel_create(pl_engine *engine, pl_block_matrix *matrix, pl_outlook
                           pl_multilevel *multilevel);
 void pl_multilevel_destroy(pl_multilevel *multilevel);
 
+static inline bool pl_multilevel_is_inverse(const pl_multilevel *multilevel)
+{
+    return multilevel->dense.size == multilevel->last.axis.size;
+}
+
 /* Follows new values of the matrix. */
 void pl_multilevel_factor(pl_engine *engine, const pl_multilevel *multilevel);
 
-/* x = M^-1 b, or what `fallback` gives if rounding left some pivot without a factor. */
+/* x = M^-1 b, or what `fallback` gives if rounding left some pivot without a factor. A caller that
+ * knows better gives NULL. */
 void pl_multilevel_apply(pl_engine *engine, const pl_multilevel *multilevel,
                          const pl_jacobi *fallback, const double *b, double *x);
 

@@ -1,5 +1,6 @@
-/* The Schur step of the cpu solver: conjugate gradients on a scene's reduced system. With few
- * cameras the preconditioner is that system's own factor, and one iteration is usually enough. */
+/* The Schur step of the cpu solver: conjugate gradients on a scene's reduced system. Where it is
+ * affordable the preconditioner is that system's own factor, and one iteration is usually enough.
+ */
 #include "solvers/cpu/cpu.h"
 #include "solvers/cpu/scene_complement.h"
 #include "solvers/shared/cancellation.h"
@@ -9,7 +10,7 @@
 typedef struct schur {
     pl_cpu_object object;
     pl_scene_system system;
-    pl_scene_complement complement;
+    pl_scene_complement *complement; /* or NULL */
     pl_pcg_system pcg;
     int64_t unknowns;
     double *right_side, *step;
@@ -37,7 +38,7 @@ static pl_status create(pl_context *context, const pl_scene_pattern *pattern, vo
     pl_status status = pl_scene_system_create(&solver->object, pattern, &solver->system);
     if (status != PL_OK)
         return status;
-    return pl_scene_complement_create(&solver->object, &solver->system, &solver->complement);
+    return pl_scene_complement_create(context, &solver->system, &solver->complement);
 }
 
 static pl_status set_values(void *self, const pl_scene_values *values)
@@ -58,9 +59,9 @@ static pl_status set_damping(void *self, pl_damping damping)
 
 static pl_linear_map choose_preconditioner(schur *solver, const pl_pcg_options *options)
 {
-    if (options->preconditioner == PL_PRECONDITION_AUTO && solver->complement.matrix &&
-        pl_scene_complement_factor(&solver->complement, &solver->system))
-        return (pl_linear_map){pl_scene_complement_solve, &solver->complement};
+    if (options->preconditioner == PL_PRECONDITION_AUTO && solver->complement &&
+        pl_scene_complement_factor(solver->complement, &solver->system))
+        return (pl_linear_map){pl_scene_complement_solve, solver->complement};
     return (pl_linear_map){NULL, NULL};
 }
 
@@ -99,11 +100,17 @@ static pl_status apply(void *self, pl_schur_part part, const void *in, void *out
     return pl_cpu_report(&solver->object, finite ? PL_OK : PL_NOT_FINITE, 0);
 }
 
+static void destroy(void *self)
+{
+    pl_scene_complement_destroy(((schur *)self)->complement);
+    pl_cpu_destroy(self);
+}
+
 pl_scene_system *pl_cpu_schur_system(void *self)
 {
     return &((schur *)self)->system;
 }
 
 const pl_schur_ops pl_cpu_schur = {
-    create, set_values, set_damping, solve, apply, pl_cpu_wait, pl_cpu_destroy,
+    create, set_values, set_damping, solve, apply, pl_cpu_wait, destroy,
 };
