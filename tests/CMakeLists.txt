@@ -21,6 +21,7 @@ foreach(folder common problems reference solvers results plots harness)
 endforeach()
 
 set_tests_properties(solvers/test_full_gpu PROPERTIES RUN_SERIAL ON) # it takes all the memory
+target_link_options(solvers_test_optimize PRIVATE LINKER:--wrap=calloc,--wrap=realloc)
 
 # Linked in under NVML's own name, so that it is what the monitor's dlopen finds.
 add_library(mock_nvml SHARED harness/mock_nvml.c)

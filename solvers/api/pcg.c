@@ -2,6 +2,21 @@
 #include "solvers/api/checks.h"
 #include "solvers/api/product.h"
 
+/* Many libraries take half of a symmetric matrix, and pl_hessian_pattern gives one. */
+static pl_status check_triangles(pl_context *context, const pl_sparse_pattern *pattern)
+{
+    bool above = false, below = false;
+    for (int64_t row = 0; row < pattern->block_rows && !(above && below); row++)
+        for (int32_t k = pattern->row_start[row]; k < pattern->row_start[row + 1]; k++) {
+            above |= pattern->column[k] > row;
+            below |= pattern->column[k] < row;
+        }
+    if (above == below)
+        return PL_OK;
+    return pl_fail(context, PL_MISUSE, "pcg needs both triangles, and the pattern has only the %s",
+                   above ? "upper" : "lower");
+}
+
 static pl_status build(pl_plan *plan, const void *structure)
 {
     pl_context *context = plan->context;
@@ -15,6 +30,8 @@ static pl_status build(pl_plan *plan, const void *structure)
         return pl_fail(context, PL_MISUSE, "pcg needs a square matrix of square blocks");
     PL_API_TRY(pl_sparse_reserve(plan, &pattern, (pl_sparse_vector){"b", PL_SPARSE_ROWS},
                                  (pl_sparse_vector){"x", PL_SPARSE_COLS}));
+    if (pl_front_of(context)->arrays == PL_HOST_MEMORY)
+        PL_API_TRY(check_triangles(context, structure));
 
     plan->ops.pcg = ops;
     plan->calls.set_values = ops->set_values;

@@ -2,6 +2,7 @@
 #ifndef PL_BLOCKS_MODEL_STEPS_H
 #define PL_BLOCKS_MODEL_STEPS_H
 
+#include "solvers/blocks/engine_steps.h"
 #include "solvers/shared/lenses.h"
 #include "solvers/shared/loss.h"
 #include "solvers/shared/small_blocks.h"
@@ -53,6 +54,7 @@ typedef struct pl_graph_layout {
     pl_factor_graph graph;
     int32_t *variable_size, *fixed, *factor_size, *factor_start, *variable;
     const double *triangles;
+    uint32_t *indefinite; /* the first factor whose information is */
 } pl_graph_layout;
 
 PL_SHARED void pl_step_lay_out_variables(const pl_graph_layout *job, int64_t variable)
@@ -60,6 +62,22 @@ PL_SHARED void pl_step_lay_out_variables(const pl_graph_layout *job, int64_t var
     const pl_variable_range *range = pl_range_of(&job->graph, variable);
     job->variable_size[variable] = range->unknowns;
     job->fixed[variable] = range->fixed && range->fixed[variable - range->first];
+}
+
+/* Allows for numbers that were rounded to a few digits. NaN is left for the cost to find. */
+PL_SHARED bool pl_is_indefinite(int size, const double *matrix)
+{
+    const double slack = 1e-3;
+    double block[PL_PACKED_SIZE(PL_POSE_STEP)];
+    for (int i = 0; i < size; i++) {
+        bool is_zero = true;
+        for (int j = 0; j < size; j++)
+            is_zero &= matrix[i * size + j] == 0;
+        for (int j = 0; j < i; j++)
+            block[pl_packed(i, j)] = matrix[i * size + j];
+        block[pl_packed(i, i)] = is_zero ? 1 : (1 + slack) * matrix[i * size + i];
+    }
+    return pl_block_invert_factor(size, block) == PL_NOT_POSITIVE_DEFINITE;
 }
 
 /* Runs for one index past the factors. */
@@ -83,6 +101,8 @@ PL_SHARED void pl_step_lay_out_factors(const pl_graph_layout *job, int64_t k)
     for (int i = 0; i < rows; i++)
         for (int j = i; j < rows; j++)
             matrix[i * rows + j] = matrix[j * rows + i] = *entry++;
+    if (pl_is_indefinite(rows, matrix))
+        pl_keep_least(job->indefinite, (uint32_t)k);
 }
 
 typedef struct pl_graph_evaluation {

@@ -104,7 +104,7 @@ static pl_jacobian_pattern lay_out(search *self)
     int64_t factors = graph->factors, rows = factors * graph->sizes.residual;
     int64_t information_entries = graph->sizes.information ? rows * graph->sizes.residual : 0;
     graph->information = PL_LASTING(engine, double, information_entries);
-    pl_graph_layout job = {.graph = *graph};
+    pl_graph_layout job = {.graph = *graph, .indefinite = &engine->faults->word[PL_FAULT_PIVOT]};
     job.variable_size = PL_LASTING(engine, int32_t, graph->variables);
     job.fixed = PL_LASTING(engine, int32_t, graph->variables);
     job.factor_size = PL_LASTING(engine, int32_t, factors);
@@ -131,6 +131,18 @@ static pl_jacobian_pattern lay_out(search *self)
     };
 }
 
+/* Such a cost has no least value, and the search would end at once on a negative one. */
+static void refuse_indefinite_information(pl_engine *engine)
+{
+    uint32_t factor = PL_NO_FAULT;
+    pl_engine_read(engine, &factor, &engine->faults->word[PL_FAULT_PIVOT], sizeof factor);
+    if (factor != PL_NO_FAULT)
+        engine->status = pl_fail(engine->context, PL_MISUSE,
+                                 "the information of factor %u is not positive semidefinite (give "
+                                 "its upper triangle, row by row)",
+                                 factor);
+}
+
 static pl_status create(search *self)
 {
     pl_engine *engine = &self->engine;
@@ -145,6 +157,8 @@ static pl_status create(search *self)
     self->step = PL_LASTING(engine, double, self->unknowns);
     self->sums = PL_LASTING(engine, double, (int64_t)2 * PL_PARTIAL_SUMS);
     pl_jacobian_pattern pattern = lay_out(self);
+    if (graph->sizes.information)
+        refuse_indefinite_information(engine);
     PL_ATTEMPT(engine, pl_blocks_schur_create(engine->context, engine->machine, &pattern,
                                               graph->kinds[PL_POINT_KIND].first, &self->schur));
     return pl_engine_settle(engine);

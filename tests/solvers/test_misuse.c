@@ -94,6 +94,8 @@ static void bad_patterns(void **state)
         pl_sparse_pattern pattern = {PL_F64, 3, 2, 1, 1, 2, cases[i].row_start, cases[i].column};
         assert_misuse(pl_spmv_create(*state, &pattern, &plan), cases[i].text);
     }
+    pl_sparse_pattern half = {PL_F64, 2, 2, 1, 1, 3, (int32_t[]){0, 2, 3}, (int32_t[]){0, 1, 1}};
+    assert_misuse(pl_pcg_create(*state, &half, &plan), "only the upper");
     pl_scene_pattern scene = {PL_F64, 2, 2, 2, cases[0].column, cases[3].column};
     assert_misuse(pl_schur_create(*state, &scene, &plan), "point_index[1] is 2");
     scene.cameras = INT32_MAX / 8;
