@@ -139,10 +139,12 @@ void pl_engine_clear_fault(pl_engine *engine, pl_fault fault)
     pl_engine_fill(engine, &engine->faults->word[fault], 0xff, sizeof(uint32_t));
 }
 
-void pl_engine_conclude(pl_engine *engine, const pl_pcg_progress *progress, pl_status bad_pivot)
+pl_status pl_engine_conclude(pl_engine *engine, const pl_pcg_progress *progress,
+                             pl_status bad_pivot)
 {
     PL_EACH(engine, conclude, 1,
             &(pl_conclusion){engine->faults, progress, bad_pivot, engine->notice});
+    return pl_engine_settle(engine);
 }
 
 void pl_engine_convert(pl_engine *engine, int64_t count, pl_precision from_precision,

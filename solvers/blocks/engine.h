@@ -79,9 +79,10 @@ pl_lists pl_engine_lists(pl_engine *engine, int64_t count, const int32_t *start,
 
 void pl_engine_clear_fault(pl_engine *engine, pl_fault fault);
 
-/* Posts the faults, and how a solve ended (unless progress is NULL), for the next wait.
- * `bad_pivot` is the status for PL_FAULT_PIVOT. */
-void pl_engine_conclude(pl_engine *engine, const pl_pcg_progress *progress, pl_status bad_pivot);
+/* Posts the faults, and how a solve ended (unless progress is NULL), for the next wait, and
+ * settles. `bad_pivot` is the status for PL_FAULT_PIVOT. */
+pl_status pl_engine_conclude(pl_engine *engine, const pl_pcg_progress *progress,
+                             pl_status bad_pivot);
 
 /* to = factor * from. A result that is not finite is a PL_FAULT_RESULT. */
 void pl_engine_convert(pl_engine *engine, int64_t count, pl_precision from_precision,

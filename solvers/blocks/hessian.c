@@ -31,17 +31,11 @@ pl_status pl_blocks_hessian_create(pl_context *context, const pl_machine *machin
     return pl_engine_settle_structure(engine);
 }
 
-static pl_status conclude(pl_engine *engine)
-{
-    pl_engine_conclude(engine, NULL, PL_NOT_POSITIVE_DEFINITE);
-    return pl_engine_settle(engine);
-}
-
 pl_status pl_blocks_hessian_set_values(void *self, const pl_jacobian_values *values)
 {
     hessian *solver = self;
     pl_normal_equations_fill(&solver->engine, &solver->equations, values);
-    return conclude(&solver->engine);
+    return pl_engine_conclude(&solver->engine, NULL, PL_NOT_POSITIVE_DEFINITE);
 }
 
 pl_status pl_blocks_hessian_set_damping(void *self, pl_damping damping)
@@ -74,5 +68,5 @@ pl_status pl_blocks_hessian_export_values(void *self, void *values, void *gradie
     if (gradient)
         pl_engine_convert(engine, job.matrix.axis.size, PL_F64, solver->equations.hessian.gradient,
                           1, job.precision, gradient);
-    return conclude(engine);
+    return pl_engine_conclude(engine, NULL, PL_NOT_POSITIVE_DEFINITE);
 }

@@ -2,7 +2,7 @@
 #ifndef PL_BLOCKS_ITERATION_STEPS_H
 #define PL_BLOCKS_ITERATION_STEPS_H
 
-#include "solvers/blocks/elimination_steps.h"
+#include "solvers/blocks/pivot_steps.h"
 
 /* The inverses of the diagonal blocks. Row i of its block is at inverse[j * size + i] for j below
  * width, padded with zeros, so that neighbouring threads read neighbouring numbers. */

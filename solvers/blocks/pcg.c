@@ -86,8 +86,7 @@ pl_status pl_blocks_pcg_set_values(void *self, const void *values)
     pl_assembly_sum(engine, &solver->diagonal, solver->values, 1, NULL, NULL);
     pl_jacobi_invert(engine, &solver->iteration.loop.jacobi, &solver->diagonal.matrix,
                      PL_FAULT_PIVOT);
-    pl_engine_conclude(engine, NULL, PL_BREAKDOWN);
-    return pl_engine_settle(engine);
+    return pl_engine_conclude(engine, NULL, PL_BREAKDOWN);
 }
 
 pl_status pl_blocks_pcg_solve(void *self, const pl_pcg_options *options, const void *b, void *x)
@@ -104,6 +103,5 @@ pl_status pl_blocks_pcg_solve(void *self, const pl_pcg_options *options, const v
     pl_engine_convert(engine, size, solver->precision, b, 1, PL_F64, iteration->b);
     pl_iteration_solve(iteration, options);
     pl_engine_convert(engine, size, PL_F64, iteration->loop.solution, 1, solver->precision, x);
-    pl_engine_conclude(engine, iteration->loop.progress, PL_BREAKDOWN);
-    return pl_engine_settle(engine);
+    return pl_engine_conclude(engine, iteration->loop.progress, PL_BREAKDOWN);
 }

@@ -86,12 +86,6 @@ const pl_hessian *pl_blocks_schur_hessian(const void *self)
     return &((const schur *)self)->equations.hessian;
 }
 
-static pl_status conclude(pl_engine *engine, const pl_pcg_progress *progress)
-{
-    pl_engine_conclude(engine, progress, PL_NOT_POSITIVE_DEFINITE);
-    return pl_engine_settle(engine);
-}
-
 pl_status pl_blocks_schur_set_values(void *self, const pl_jacobian_values *values)
 {
     schur *solver = self;
@@ -100,7 +94,7 @@ pl_status pl_blocks_schur_set_values(void *self, const pl_jacobian_values *value
     pl_engine_clear_fault(engine, PL_FAULT_PIVOT);
     pl_normal_equations_fill(engine, &solver->equations, values);
     pl_engine_convert(engine, hessian->axis.size, PL_F64, hessian->gradient, -1, PL_F64, solver->b);
-    return conclude(engine, NULL);
+    return pl_engine_conclude(engine, NULL, PL_NOT_POSITIVE_DEFINITE);
 }
 
 static void find_loss(pl_engine *engine, pl_cancellation *job, pl_damping damping)
@@ -123,7 +117,7 @@ pl_status pl_blocks_schur_set_damping(void *self, pl_damping damping)
     find_loss(engine, &solver->cancellation, damping);
     pl_jacobi_invert(engine, &solver->iteration.loop.jacobi, &solver->diagonal.matrix,
                      PL_FAULT_PIVOT);
-    return conclude(engine, NULL);
+    return pl_engine_conclude(engine, NULL, PL_NOT_POSITIVE_DEFINITE);
 }
 
 pl_status pl_blocks_schur_solve(void *self, const pl_pcg_options *options, void *step)
@@ -144,7 +138,7 @@ pl_status pl_blocks_schur_solve(void *self, const pl_pcg_options *options, void 
     pl_elimination_backward(engine, elimination, solver->b, iteration->loop.solution, solver->x);
     pl_engine_convert(engine, elimination->matrix.axis.size, PL_F64, solver->x, 1,
                       solver->precision, step);
-    return conclude(engine, iteration->loop.progress);
+    return pl_engine_conclude(engine, iteration->loop.progress, PL_NOT_POSITIVE_DEFINITE);
 }
 
 pl_status pl_blocks_schur_apply(void *self, pl_schur_part part, const void *in, void *out)
@@ -162,5 +156,5 @@ pl_status pl_blocks_schur_apply(void *self, pl_schur_part part, const void *in, 
         map.apply(map.self, widened, result);
     }
     pl_engine_convert(engine, system->size, PL_F64, result, 1, solver->precision, out);
-    return conclude(engine, NULL);
+    return pl_engine_conclude(engine, NULL, PL_NOT_POSITIVE_DEFINITE);
 }

@@ -16,6 +16,7 @@
 #include "solvers/blocks/hessian_steps.h"
 #include "solvers/blocks/iteration_steps.h"
 #include "solvers/blocks/model_steps.h"
+#include "solvers/blocks/pivot_steps.h"
 
 #define PL_EACH_STEPS(X)                                                                           \
     X(check_offsets, pl_offsets_check)                                                             \
