@@ -17,10 +17,12 @@ typedef struct pl_copy {
     size_t bytes;
 } pl_copy;
 
+enum { PL_STAGING_SLOTS = 4 };
+
 /* Starts as all zero, and is filled by the first transfer that is large enough. */
 typedef struct pl_staging {
     char *buffer;
-    cudaEvent_t emptied[2]; /* for each half of it */
+    cudaEvent_t crossed[PL_STAGING_SLOTS]; /* the bus, for the latest piece in each slot */
 } pl_staging;
 
 /* Does the copies in the order of the context's stream, and waits for them. */
