@@ -17,18 +17,20 @@ static const double SHORT_GAIN = 1.3, MOST_STRETCH = 16;
 typedef struct policy {
     double first_lambda;
     double loosest, tightest; /* the forcing sequence's range of PCG tolerances */
+    double confirming;        /* the tolerance after a small step */
     int64_t max_iterations;
 } policy;
 
 /* A long chain of poses bends at almost no cost, so its steps need little damping and close solves.
  */
-static const policy scene_policy = {1e-4, 1e-1, 1e-2, 200};
-static const policy graph_policy = {1e-10, 1e-3, 1e-6, 20000};
+static const policy scene_policy = {1e-4, 1e-1, 1e-1, 1e-2, 200};
+static const policy graph_policy = {1e-10, 1e-3, 1e-6, 1e-6, 20000};
 
 typedef struct loop {
     const policy *policy;
     pl_summary *summary;
     pl_pcg_options pcg;
+    double progress; /* the share of the cost that the latest accepted step removed */
     double growth;   /* of lambda at the next rejection */
     int small_steps; /* in a row */
 } loop;
@@ -44,13 +46,19 @@ static void reject(loop *state)
 static void accept(loop *state, double cost, double gain)
 {
     pl_summary *summary = state->summary;
-    double progress = 1 - cost / summary->cost;
+    state->progress = 1 - cost / summary->cost;
     summary->cost = cost;
     summary->lambda = fmax(MIN_LAMBDA, summary->lambda * fmax(0.1, 1 - pow(2 * gain - 1, 3)));
     state->growth = 2;
-    /* A loose solve serves while the cost falls quickly, but must not pass for convergence. */
-    state->pcg.tolerance =
-        fmax(state->policy->tightest, state->policy->loosest * sqrt(fmin(1, progress)));
+}
+
+/* A loose solve serves while the cost falls, but must not pass for convergence. */
+static double pcg_tolerance(const loop *state)
+{
+    const policy *rule = state->policy;
+    if (state->small_steps > 0)
+        return rule->confirming;
+    return fmax(rule->tightest, rule->loosest * sqrt(fmin(1, state->progress)));
 }
 
 /* With large residuals J'J can overstate the curvature, and then each step covers only a little of
@@ -74,6 +82,7 @@ static pl_status take_step(const pl_lm_backend *backend, double tolerance, loop 
     pl_summary *summary = state->summary;
     pl_lm_trial trial = {0};
     pl_damping damping = {PL_DAMP_DIAGONAL, summary->lambda};
+    state->pcg.tolerance = pcg_tolerance(state);
     pl_status status = backend->try_step(backend->self, damping, &state->pcg, &trial);
     if (status != PL_OK)
         return status;
@@ -129,6 +138,7 @@ pl_status pl_lm_minimize(const pl_lm_backend *backend, const pl_nonlinear *probl
         .policy = chosen,
         .summary = summary,
         .pcg = {chosen->loosest, chosen->max_iterations, INFINITY, PL_PRECONDITION_AUTO},
+        .progress = 1,
         .growth = 2,
     };
     *summary = (pl_summary){.lambda = chosen->first_lambda};
