@@ -122,6 +122,14 @@ __device__ T pl_block_sum(T value)
     return pl_warp_sum(lane < blockDim.x / PL_WARP ? partial[lane] : T(0));
 }
 
+/* sums[block] = the sum over the block. */
+__device__ inline void pl_store_block_sum(double value, double *sums)
+{
+    value = pl_block_sum(value);
+    if (threadIdx.x == 0)
+        sums[blockIdx.x] = value;
+}
+
 /* Keeps the first failure since the last wait. Threads that may race must report the same one. */
 __device__ inline void pl_report_failure(volatile pl_report *report, pl_status status,
                                          int64_t pivot = 0)

@@ -231,10 +231,10 @@ static void loop_create(pl_engine *engine, pl_loop *loop)
         return;
     state->matrix = {engine, system.matrix};
     state->preconditioner = {engine, system.preconditioner};
-    state->pcg.matrix = {apply_map, &state->matrix};
+    state->pcg.matrix = {apply_map, &state->matrix, {}};
     state->pcg.jacobi = {loop->jacobi.width, loop->jacobi.inverse, loop->jacobi.first_row};
     if (system.preconditioner.apply)
-        state->pcg.preconditioner = {apply_map, &state->preconditioner};
+        state->pcg.preconditioner = {apply_map, &state->preconditioner, {}};
     loop->solution = state->pcg.solution;
     loop->progress = &state->pcg.scalars[0].progress;
 }

@@ -12,6 +12,11 @@
 
 constexpr int MAX_BLOCKS = 1024; /* fills the largest card, yet their sums are quick to add up */
 
+/* Up to here one block has a thread for each row. Launches are then most of an iteration, so its
+ * stages share a kernel, and a turn of the graph's loop holds several iterations. */
+constexpr int SMALL_SIZE = 1024;
+constexpr int SMALL_ITERATIONS_IN_A_TURN = 4;
+
 struct condition {
     bool in_graph;
     cudaGraphConditionalHandle handle;
@@ -34,31 +39,31 @@ void pl_gpu_pcg_lay_out(pl_gpu_pcg *pcg, int64_t size, pl_layout *layout)
     for (double **vector : {&pcg->solution, &pcg->residual, &pcg->trial_residual,
                             &pcg->preconditioned, &pcg->direction, &pcg->product})
         *vector = pl_take<double>(layout, size);
-    for (double **sums : {&pcg->curvatures, &pcg->squares, &pcg->alignments})
-        *sums = pl_take<double>(layout, grid_of(pcg).blocks);
+    int blocks = (int)grid_of(pcg).blocks;
+    for (pl_partial_sums *sums : {&pcg->curvatures, &pcg->squares, &pcg->alignments})
+        *sums = {pl_take<double>(layout, blocks), blocks};
 }
 
-static __device__ void store_block_sum(double value, double *sums)
-{
-    value = pl_block_sum(value);
-    if (threadIdx.x == 0)
-        sums[blockIdx.x] = value;
-}
-
-static __device__ double total(const double *sums)
+static __device__ double total(pl_partial_sums sums)
 {
     double sum = 0;
-    for (unsigned block = threadIdx.x; block < gridDim.x; block += blockDim.x)
-        sum += sums[block];
+    for (int i = threadIdx.x; i < sums.count; i += blockDim.x)
+        sum += sums.values[i];
     return pl_block_sum(sum);
 }
 
-static __global__ void dot(int64_t size, const double *a, const double *b, double *sums)
+static __device__ void store_dot(int64_t size, const double *a, const double *b,
+                                 pl_partial_sums sums)
 {
     double sum = 0;
     for (int64_t row = pl_thread_index(); row < size; row += grid_threads())
         sum += a[row] * b[row];
-    store_block_sum(sum, sums);
+    pl_store_block_sum(sum, sums.values);
+}
+
+static __global__ void dot(int64_t size, const double *a, const double *b, pl_partial_sums sums)
+{
+    store_dot(size, a, b, sums);
 }
 
 /* One row of M^-1 v, where entry(i) is v[i]. */
@@ -93,7 +98,7 @@ static __device__ void offer_residual(const pl_gpu_pcg &pcg, Entry entry)
         pcg.preconditioned[row] = preconditioned;
         square += residual * preconditioned;
     }
-    store_block_sum(square, pcg.squares);
+    pl_store_block_sum(square, pcg.squares.values);
 }
 
 static __global__ void offer_rhs(pl_gpu_pcg pcg, const double *rhs)
@@ -114,7 +119,19 @@ static __global__ void start(pl_gpu_pcg pcg, pl_pcg_options options, bool custom
     }
 }
 
-static __global__ void try_step(pl_gpu_pcg pcg)
+/* A large matrix has pushed these out of the cache, and they can return during the sums. */
+static __device__ void prefetch_first_row(const pl_gpu_pcg &pcg)
+{
+    int64_t row = pl_thread_index();
+    if (row >= pcg.size || row % PL_LINE<double> != 0)
+        return;
+    for (int j = 0; j < pcg.jacobi.width; j++)
+        pl_prefetch(pcg.jacobi.inverse + j * pcg.size + row);
+    pl_prefetch(pcg.residual + row);
+    pl_prefetch(pcg.solution + row);
+}
+
+static __device__ void try_step(const pl_gpu_pcg &pcg)
 {
     pl_pcg_scalars scalars = pcg.scalars[0];
     double curvature = total(pcg.curvatures);
@@ -127,7 +144,7 @@ static __global__ void try_step(pl_gpu_pcg pcg)
     offer_residual(pcg, [&](int64_t i) { return fma(-step, pcg.product[i], pcg.residual[i]); });
 }
 
-static __global__ void take_step(pl_gpu_pcg pcg, bool custom, condition again)
+static __device__ void take_step(const pl_gpu_pcg &pcg, bool custom, condition again)
 {
     pl_pcg_scalars scalars = pcg.scalars[1];
     double square = total(pcg.squares);
@@ -151,24 +168,61 @@ static __global__ void take_step(pl_gpu_pcg pcg, bool custom, condition again)
     }
 }
 
-static pl_status precondition(pl_context *context, const pl_gpu_pcg *pcg)
+static __global__ void begin_iteration(pl_gpu_pcg pcg)
 {
-    const pl_gpu_operator &inverse = pcg->preconditioner;
-    PL_GPU_TRY(inverse.apply(inverse.self, pcg->trial_residual, pcg->preconditioned));
-    return pl_launch(context, dot, grid_of(pcg), pcg->size, pcg->trial_residual,
-                     pcg->preconditioned, pcg->alignments);
+    prefetch_first_row(pcg);
+    try_step(pcg);
 }
 
+static __global__ void end_iteration(pl_gpu_pcg pcg, bool custom, condition again)
+{
+    take_step(pcg, custom, again);
+}
+
+static __global__ void __launch_bounds__(SMALL_SIZE)
+    iterate_in_one_block(pl_gpu_pcg pcg, condition again)
+{
+    pcg.curvatures.count = pcg.squares.count = 1;
+    store_dot(pcg.size, pcg.direction, pcg.product, pcg.curvatures);
+    __syncthreads();
+    try_step(pcg);
+    __syncthreads();
+    take_step(pcg, false, again);
+}
+
+static bool is_small(const pl_gpu_pcg *pcg, bool custom)
+{
+    return pcg->size > 0 && pcg->size <= SMALL_SIZE && !custom;
+}
+
+/* Also leaves in' out in the sums. */
+static pl_status apply(pl_context *context, const pl_gpu_pcg *pcg, const pl_gpu_operator &map,
+                       const double *in, double *out, pl_partial_sums sums)
+{
+    PL_GPU_TRY(map.apply(map.self, in, out));
+    return map.dot.count > 0 ? PL_OK
+                             : pl_launch(context, dot, grid_of(pcg), pcg->size, in, out, sums);
+}
+
+static pl_status precondition(pl_context *context, const pl_gpu_pcg *pcg)
+{
+    return apply(context, pcg, pcg->preconditioner, pcg->trial_residual, pcg->preconditioned,
+                 pcg->alignments);
+}
+
+/* Once the loop has stopped, this changes neither the solution nor the outcome. */
 static pl_status iterate(pl_context *context, const pl_gpu_pcg *pcg, bool custom, condition again)
 {
-    pl_grid grid = grid_of(pcg);
-    PL_GPU_TRY(pcg->matrix.apply(pcg->matrix.self, pcg->direction, pcg->product));
-    PL_GPU_TRY(
-        pl_launch(context, dot, grid, pcg->size, pcg->direction, pcg->product, pcg->curvatures));
-    PL_GPU_TRY(pl_launch(context, try_step, grid, *pcg));
+    if (is_small(pcg, custom)) {
+        pl_grid block = {1, (int)pl_ceil_div(pcg->size, PL_WARP) * PL_WARP};
+        PL_GPU_TRY(pcg->matrix.apply(pcg->matrix.self, pcg->direction, pcg->product));
+        return pl_launch(context, iterate_in_one_block, block, *pcg, again);
+    }
+    PL_GPU_TRY(apply(context, pcg, pcg->matrix, pcg->direction, pcg->product, pcg->curvatures));
+    PL_GPU_TRY(pl_launch(context, begin_iteration, grid_of(pcg), *pcg));
     if (custom)
         PL_GPU_TRY(precondition(context, pcg));
-    return pl_launch(context, take_step, grid, *pcg, custom, again);
+    return pl_launch(context, end_iteration, grid_of(pcg), *pcg, custom, again);
 }
 
 /* Fills an empty graph with `do iterate while (running)`. */
@@ -188,7 +242,10 @@ static pl_status record_loop(pl_context *context, pl_gpu_pcg *pcg, bool custom, 
     cudaGraph_t body = loop.conditional.phGraph_out[0];
     PL_CUDA_TRY(context, cudaStreamBeginCaptureToGraph(pl_stream(context), body, nullptr, nullptr,
                                                        0, cudaStreamCaptureModeRelaxed));
-    pl_status status = iterate(context, pcg, custom, {true, again});
+    pl_status status = PL_OK;
+    int iterations = is_small(pcg, custom) ? SMALL_ITERATIONS_IN_A_TURN : 1;
+    for (int i = 0; i < iterations && status == PL_OK; i++)
+        status = iterate(context, pcg, custom, {true, again});
     cudaError_t ended = cudaStreamEndCapture(pl_stream(context), &body);
     PL_GPU_TRY(status);
     PL_GPU_TRY(pl_cuda_status(context, ended, "cudaStreamEndCapture"));
@@ -216,9 +273,7 @@ static pl_status loop_on_host(pl_context *context, const pl_gpu_pcg *pcg, bool c
     pl_pcg_scalars scalars;
     do {
         PL_GPU_TRY(iterate(context, pcg, custom, {}));
-        PL_CUDA_TRY(context, cudaMemcpyAsync(&scalars, pcg->scalars, sizeof scalars,
-                                             cudaMemcpyDeviceToHost, pl_stream(context)));
-        PL_CUDA_TRY(context, cudaStreamSynchronize(pl_stream(context)));
+        PL_GPU_TRY(pl_read_back(context, &scalars, pcg->scalars, 1));
     } while (scalars.progress.running);
     return PL_OK;
 }
@@ -231,6 +286,10 @@ pl_status pl_gpu_pcg_solve(pl_context *context, pl_gpu_pcg *pcg, const pl_pcg_op
     if (!on_host && strcmp(loop, "graph") != 0)
         return pl_fail(context, PL_MISUSE, "pcg-loop is graph or host, not '%s'", loop);
     bool custom = pcg->preconditioner.apply && options->preconditioner == PL_PRECONDITION_AUTO;
+    if (pcg->matrix.dot.count > 0)
+        pcg->curvatures = pcg->matrix.dot;
+    if (pcg->preconditioner.dot.count > 0)
+        pcg->alignments = pcg->preconditioner.dot;
     PL_GPU_TRY(pl_launch(context, offer_rhs, grid_of(pcg), *pcg, rhs));
     if (custom)
         PL_GPU_TRY(precondition(context, pcg));

@@ -16,12 +16,19 @@
 extern "C" {
 #endif
 
+/* Numbers on the device that add up to a dot product. */
+typedef struct pl_partial_sums {
+    double *values;
+    int count;
+} pl_partial_sums;
+
 /* Enqueues out = A in on pl_stream(context). The call is recorded once, on a stream that stands in
  * for the context's, and replayed: it may launch kernels, copies and fills, and must read all that
  * changes between solves from device memory. */
 typedef struct pl_gpu_operator {
     pl_status (*apply)(void *self, const double *in, double *out);
     void *self;
+    pl_partial_sums dot; /* optional: apply leaves in' out here, which saves a kernel */
 } pl_gpu_operator;
 
 /* The inverses of A's diagonal blocks. Row i of its block is at inverse[j * size + i] for j below
@@ -50,9 +57,9 @@ typedef struct pl_gpu_pcg {
     double *solution;
     pl_pcg_scalars *scalars; /* on the device; [0].progress tells how the last solve ended */
     double *residual, *trial_residual, *preconditioned, *direction, *product; /* idle otherwise */
-    double *curvatures, *squares, *alignments; /* one partial sum for each thread block */
-    cudaGraphExec_t loops[2];                  /* with block-Jacobi, and with the preconditioner */
-    cudaGraph_t graphs[2]; /* what they were made from, which owns their conditions */
+    pl_partial_sums curvatures, squares, alignments; /* one for each thread block */
+    cudaGraphExec_t loops[2]; /* with block-Jacobi, and with the preconditioner */
+    cudaGraph_t graphs[2];    /* what they were made from, which owns their conditions */
     cudaStream_t stand_in;
 } pl_gpu_pcg;
 

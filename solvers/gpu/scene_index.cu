@@ -9,15 +9,21 @@
 constexpr int LENGTH_KEYS = 64;
 constexpr int CAMERA_KEYS = 4096;
 
+/* Too many points for the cache go in bands of cameras, so that the whole card reads the same few
+ * cameras at a time. With fewer, it is better that all long tracks start first. */
+constexpr int FEWEST_BANDED_POINTS = 400000;
+constexpr int BAND_KEYS = 64;
+
 /* A lane walks at most a dozen observations, until a whole warp has the point. */
 constexpr struct {
     int shortest, lane_bits;
 } TRACK_CLASSES[PL_TRACK_CLASSES] = {{49, 5}, {13, 2}, {0, 0}};
+constexpr int SHORT_LENGTHS = TRACK_CLASSES[PL_TRACK_CLASSES - 2].shortest;
 
 /* Long chunks spread the cost of a warp's final sums; short ones fill the card on small scenes. */
 constexpr int SHORTEST_CHUNK = 64;
 constexpr int LONGEST_CHUNK = 512;
-constexpr int WANTED_CHUNKS = 2048;
+constexpr int WANTED_CHUNKS = 1536;
 
 constexpr float STEPS_IN_AN_OCTAVE = 16;
 
@@ -31,7 +37,7 @@ struct track {
 struct findings {
     int32_t class_ends[PL_TRACK_CLASSES];
     int32_t has_bad_index;
-    unsigned long long span_logarithms; /* a sum of integers, so that its order does not matter */
+    unsigned long long span_logarithms, view_pairs; /* integers, which add up in any order */
 };
 
 struct builder {
@@ -125,13 +131,25 @@ static __global__ void measure_tracks(pl_scene_pattern pattern, track *tracks, f
 
 static __host__ __device__ int32_t camera_keys(int32_t cameras)
 {
-    return max(1, min(cameras, CAMERA_KEYS));
+    return (min(cameras, CAMERA_KEYS - 1) / BAND_KEYS + 1) * BAND_KEYS;
 }
 
 /* The least key of a track of this length. */
 static __host__ __device__ int32_t length_key(int32_t cameras, int32_t length)
 {
     return max(LENGTH_KEYS - 1 - length, 0) * camera_keys(cameras) * camera_keys(cameras);
+}
+
+static __device__ int32_t point_key(int32_t cameras, int32_t points, track own)
+{
+    int64_t levels = camera_keys(cameras);
+    int64_t lowest = max(cameras - 1 - own.lowest_from_top, 0) * levels / max(cameras, 1);
+    int64_t highest = own.highest_camera * levels / max(cameras, 1);
+    if (points < FEWEST_BANDED_POINTS || own.length >= SHORT_LENGTHS)
+        return length_key(cameras, own.length) + (int32_t)(lowest * levels + highest);
+    int64_t run = lowest / BAND_KEYS * SHORT_LENGTHS + SHORT_LENGTHS - 1 - own.length;
+    int64_t place = (run * BAND_KEYS + lowest % BAND_KEYS) * levels + highest;
+    return length_key(cameras, SHORT_LENGTHS - 1) + (int32_t)place;
 }
 
 static __global__ void key_points(int32_t cameras, int32_t points, const track *tracks,
@@ -141,14 +159,13 @@ static __global__ void key_points(int32_t cameras, int32_t points, const track *
     track own = point < points ? tracks[point] : track{};
     int32_t span = max(own.highest_camera + own.lowest_from_top + 1 - cameras, 1);
     int logarithms = pl_block_sum((int)(STEPS_IN_AN_OCTAVE * log2f((float)span)));
-    if (threadIdx.x == 0)
+    long long pairs = pl_block_sum((long long)own.length * (own.length - 1) / 2);
+    if (threadIdx.x == 0) {
         atomicAdd(&found->span_logarithms, (unsigned long long)logarithms);
-    if (point >= points)
-        return;
-    int64_t levels = camera_keys(cameras);
-    int64_t lowest = max(cameras - 1 - own.lowest_from_top, 0) * levels / max(cameras, 1);
-    int64_t highest = own.highest_camera * levels / max(cameras, 1);
-    keys[point] = length_key(cameras, own.length) + (int32_t)(lowest * levels + highest);
+        atomicAdd(&found->view_pairs, (unsigned long long)pairs);
+    }
+    if (point < points)
+        keys[point] = point_key(cameras, points, own);
 }
 
 static __global__ void invert(int32_t count, const int32_t *permutation, int32_t *inverse)
@@ -269,8 +286,11 @@ static __global__ void describe_chunks(pl_scene_index index)
         return;
     }
     const int32_t *start = index.by_camera.start;
-    int32_t begin = start[camera] + (int32_t)(chunk - index.first_chunk[camera]) * index.chunk_size;
-    index.chunks[chunk] = {camera, begin, min(begin + index.chunk_size, start[camera + 1])};
+    const int32_t *first = index.first_chunk + camera;
+    int32_t rounds = (start[camera + 1] - start[camera] + PL_WARP - 1) / PL_WARP;
+    int32_t even_size = ((rounds - 1) / (first[1] - first[0]) + 1) * PL_WARP;
+    int32_t begin = start[camera] + (int32_t)(chunk - first[0]) * even_size;
+    index.chunks[chunk] = {camera, begin, min(begin + even_size, start[camera + 1])};
 }
 
 static pl_status cut_chunks(pl_context *context, const builder &work)
@@ -285,9 +305,7 @@ static pl_status cut_chunks(pl_context *context, const builder &work)
 static pl_status collect_findings(pl_context *context, const builder &work, pl_scene_index *index)
 {
     findings found;
-    PL_CUDA_TRY(context, cudaMemcpyAsync(&found, work.found, sizeof found, cudaMemcpyDeviceToHost,
-                                         pl_stream(context)));
-    PL_CUDA_TRY(context, cudaStreamSynchronize(pl_stream(context)));
+    PL_GPU_TRY(pl_read_back(context, &found, work.found, 1));
     if (found.has_bad_index)
         return pl_fail(
             context, PL_MISUSE,
@@ -295,6 +313,7 @@ static pl_status collect_findings(pl_context *context, const builder &work, pl_s
             index->cameras, index->points);
     double octaves = (double)found.span_logarithms / STEPS_IN_AN_OCTAVE;
     index->typical_span = exp2(octaves / std::max(index->points, 1));
+    index->view_pairs = (double)found.view_pairs;
     const int32_t *ends = found.class_ends;
     int64_t threads = 0;
     for (int i = 0; i < PL_TRACK_CLASSES; i++) {

@@ -1,7 +1,8 @@
 /* A scene's observations grouped by point and by camera, and how threads share out each grouping.
  *
  * Points are renumbered: longest track first, then by their lowest and highest camera. The lanes of
- * a warp then finish together, and tend to read the same cameras. */
+ * a warp then finish together, and tend to read the same cameras. The short tracks of a large
+ * scene are in that order within each band of cameras. */
 #ifndef PL_SOLVERS_GPU_SCENE_INDEX_CUH
 #define PL_SOLVERS_GPU_SCENE_INDEX_CUH
 
@@ -36,6 +37,7 @@ struct pl_scene_index {
     pl_track_class classes[PL_TRACK_CLASSES];
     int64_t point_threads;
     double typical_span; /* the geometric mean distance from a point's first camera to its last */
+    double view_pairs;   /* how many pairs of observations have the same point */
 
     pl_grouping by_camera; /* points ascend within a camera, so repeats are neighbours */
     int32_t chunk_size, chunk_count;
@@ -99,22 +101,35 @@ __device__ __forceinline__ int pl_lane()
     return threadIdx.x % PL_WARP;
 }
 
-/* Adds up each value over the warp, all of which calls it. */
-template <int count>
-__device__ __forceinline__ void pl_store_warp_sums(const double (&values)[count], double *out)
+/* Adds up each value over the warp, all of which calls it. In each round a lane keeps half of its
+ * values and hands its partner the rest, so there are about as many shuffles as values. */
+template <int count, int distance = 1>
+__device__ __forceinline__ void pl_store_warp_sums(const double (&values)[count], double *out,
+                                                   int total = count)
 {
+    if constexpr (distance == PL_WARP) {
 #pragma unroll
-    for (int i = 0; i < count; i++) {
-        double sum = pl_warp_sum(values[i]);
-        if (pl_lane() == 0)
-            out[i] = sum;
+        for (int i = 0; i < count; i++)
+            if (i * PL_WARP + pl_lane() < total)
+                out[i * PL_WARP + pl_lane()] = values[i];
+    } else {
+        bool keeps_odd = pl_lane() & distance;
+        double kept[(count + 1) / 2];
+#pragma unroll
+        for (int i = 0; i < count; i += 2) {
+            double even = values[i];
+            double odd = i + 1 < count ? values[i + 1] : 0;
+            kept[i / 2] = (keeps_odd ? odd : even) +
+                          __shfl_xor_sync(PL_ALL_LANES, keeps_odd ? even : odd, distance);
+        }
+        pl_store_warp_sums<(count + 1) / 2, 2 * distance>(kept, out, total);
     }
 }
 
-/* For a launch of a warp for each chunk. */
-__device__ __forceinline__ pl_chunk pl_own_chunk(const pl_scene_index &index)
+/* Past either end, a spare one. */
+__device__ __forceinline__ pl_chunk pl_chunk_at(const pl_scene_index &index, int64_t number)
 {
-    return pl_warp_index() < index.chunk_count ? index.chunks[pl_warp_index()] : pl_chunk{-1, 0, 0};
+    return number >= 0 && number < index.chunk_count ? index.chunks[number] : pl_chunk{-1, 0, 0};
 }
 
 inline pl_grid pl_warps(int64_t count, int block_threads)

@@ -28,7 +28,8 @@ void pl_schur_step_lay_out(void *self, pl_layout *layout)
 
 pl_status pl_schur_step_build(pl_schur_step *step, const pl_scene_pattern *pattern)
 {
-    step->pcg.matrix = {step->method.multiply, step};
+    step->pcg.matrix.apply = step->method.multiply;
+    step->pcg.matrix.self = step;
     step->pcg.jacobi = {PL_CAMERA_SIZE, step->system.inverse_blocks, nullptr};
     return pl_scene_index_build(step->context, pattern, step->scratch, &step->system.index);
 }

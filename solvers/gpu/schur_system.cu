@@ -1,13 +1,12 @@
 /* Eliminates a scene's points in two passes without atomic sums: by point, then by camera. */
 #include "solvers/gpu/schur_system.cuh"
 
-constexpr int SMALL_BLOCK =
-    64; /* for kernels with many registers and, on small scenes, few warps */
+/* For kernels with many registers and, on small scenes, few warps. */
+constexpr int SMALL_BLOCK = 64;
 constexpr int CAMERA_SUMS = sizeof(pl_camera_sums) / sizeof(double);
 
 void pl_schur_system_lay_out(pl_schur_system *system, pl_layout *layout)
 {
-
     int64_t cameras = system->index.cameras;
     int64_t points = system->index.points;
     system->frames = pl_take<pl_frame>(layout, cameras);
@@ -198,11 +197,20 @@ static __device__ void add_view(const double *frame, const pl_point_state &point
     }
 }
 
+static __device__ void prefetch_view(const pl_schur_system &system, int32_t k)
+{
+    const pl_grouping &views = system.index.by_camera;
+    int64_t pixel_bytes = PL_PIXEL_SIZE * (system.precision == PL_F64 ? 8 : 4);
+    pl_prefetch(system.points + views.other[k]);
+    pl_prefetch(system.factors + views.other[k]);
+    pl_prefetch(static_cast<const char *>(system.pixels) + pixel_bytes * views.observation[k]);
+}
+
 /* A warp owns a chunk. The sums fill its registers, so the frame stays in shared memory. */
 static __global__ void __launch_bounds__(SMALL_BLOCK) sum_chunks(pl_schur_system system)
 {
     __shared__ pl_frame frames[SMALL_BLOCK / PL_WARP];
-    pl_chunk chunk = pl_own_chunk(system.index);
+    pl_chunk chunk = pl_chunk_at(system.index, pl_warp_index());
     if (chunk.camera < 0)
         return;
     double *frame = frames[threadIdx.x / PL_WARP].values;
@@ -213,6 +221,7 @@ static __global__ void __launch_bounds__(SMALL_BLOCK) sum_chunks(pl_schur_system
     pl_camera_sums sums = {};
     for (int32_t k = chunk.begin + pl_lane(); k < chunk.end; k += PL_WARP) {
         int32_t seen = system.index.by_camera.other[k];
+        prefetch_view(system, min(k + PL_WARP, chunk.end - 1));
         pl_point_state point = system.points[seen];
         pl_point_factor factor = system.factors[seen];
         view merged = merge_repeats(system, chunk.camera, k, frame, point.position);

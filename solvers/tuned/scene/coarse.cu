@@ -7,6 +7,10 @@
 constexpr int GROUP_COUNTS[] = {12, 24, 48, 96};
 constexpr int SMALLEST_GROUP = 8;
 
+/* A correction's time is all latency, so few groups need large blocks. */
+constexpr int GROUP_BLOCK = 1024;
+constexpr int TERMS_IN_FLIGHT = 6;
+
 static int group_size_for(const pl_scene_index &index, int groups)
 {
     return std::max(SMALLEST_GROUP, (int)pl_ceil_div(index.cameras, groups));
@@ -25,6 +29,7 @@ static void lay_out(pl_coarse *coarse, const pl_scene_index &index, int group_si
     coarse->matrix = pl_take<double>(layout, size * size);
     coarse->inverse = pl_take<double>(layout, size * size);
     coarse->restricted = pl_take<double>(layout, size);
+    coarse->alignment = {pl_take<double>(layout, overlap.groups), overlap.groups};
     pl_factor_lay_out(&coarse->factor, size, size, layout);
 }
 
@@ -116,48 +121,82 @@ pl_status pl_coarse_prepare(pl_context *context, const pl_coarse &coarse,
                            coarse.inverse, size, nullptr);
 }
 
-/* In both kernels a block owns a group, and a warp one of its modes. */
-static __global__ void restrict_residual(pl_coarse coarse, int32_t cameras, const double *residual)
+/* Thread m below PL_MODES gets the sum of the terms whose number is m, modulo PL_MODES. */
+template <typename Term>
+static __device__ double sum_by_mode(int count, Term term)
 {
-    int mode = threadIdx.x / PL_WARP;
-    int2 rows = pl_group_rows(coarse, cameras, blockIdx.x);
+    __shared__ double partial[GROUP_BLOCK / PL_WARP][PL_MODES];
+    auto fold = [](double own) {
+        for (int distance = PL_MODES; distance < PL_WARP; distance *= 2)
+            own += __shfl_xor_sync(PL_ALL_LANES, own, distance);
+        return own;
+    };
+    double value = 0;
+    for (int first = threadIdx.x; first < count; first += TERMS_IN_FLIGHT * GROUP_BLOCK)
+#pragma unroll
+        for (int k = 0; k < TERMS_IN_FLIGHT; k++) {
+            int i = first + k * GROUP_BLOCK;
+            double next = term(min(i, count - 1));
+            value += i < count ? next : 0;
+        }
+    value = fold(value);
+    if (pl_lane() < PL_MODES)
+        partial[threadIdx.x / PL_WARP][pl_lane()] = value;
+    __syncthreads();
+    if (threadIdx.x >= PL_WARP)
+        return 0;
     double sum = 0;
-#pragma unroll 8
-    for (int64_t row = rows.x + pl_lane(); row < rows.y; row += PL_WARP)
-        sum += coarse.basis[row * PL_MODES + mode] * residual[row];
-    sum = pl_warp_sum(sum);
-    if (pl_lane() == 0)
-        coarse.restricted[blockIdx.x * PL_MODES + mode] = sum;
+#pragma unroll
+    for (int warp = 0; warp < GROUP_BLOCK / PL_WARP; warp += PL_WARP / PL_MODES)
+        sum += partial[warp + threadIdx.x / PL_MODES][threadIdx.x % PL_MODES];
+    return fold(sum);
 }
 
-static __global__ void add_correction(pl_coarse coarse, int32_t cameras, double *out)
+/* In both kernels a block owns a group. */
+static __global__ void __launch_bounds__(GROUP_BLOCK)
+    restrict_residual(pl_coarse coarse, int32_t cameras, const double *residual)
+{
+    int2 rows = pl_group_rows(coarse, cameras, blockIdx.x);
+    const double *basis = coarse.basis + (int64_t)rows.x * PL_MODES;
+    double sum = sum_by_mode((rows.y - rows.x) * PL_MODES,
+                             [&](int i) { return basis[i] * residual[rows.x + i / PL_MODES]; });
+    if (threadIdx.x < PL_MODES)
+        coarse.restricted[blockIdx.x * PL_MODES + threadIdx.x] = sum;
+}
+
+static __global__ void __launch_bounds__(GROUP_BLOCK)
+    add_correction(pl_coarse coarse, int32_t cameras, const double *residual, double *out)
 {
     __shared__ double amounts[PL_MODES];
     bool sound = *coarse.factor.failure == PL_FACTOR_SOUND;
-    int mode = threadIdx.x / PL_WARP;
+    int mode = threadIdx.x % PL_MODES;
     const double *column = coarse.inverse + (blockIdx.x * PL_MODES + mode) * coarse.size;
-    double sum = 0;
-#pragma unroll 12
-    for (int i = pl_lane(); i < coarse.size; i += PL_WARP)
-        sum += column[i] * coarse.restricted[i];
-    sum = pl_warp_sum(sum);
-    if (pl_lane() == 0)
+    double sum = sum_by_mode(coarse.size * PL_MODES, [&](int i) {
+        return column[i / PL_MODES] * coarse.restricted[i / PL_MODES];
+    });
+    if (threadIdx.x < PL_MODES)
         amounts[mode] = sum;
     __syncthreads();
     int2 rows = pl_group_rows(coarse, cameras, blockIdx.x);
-    for (int64_t row = rows.x + threadIdx.x; sound && row < rows.y; row += blockDim.x) {
+    double alignment = 0;
+    for (int64_t row = rows.x + threadIdx.x; row < rows.y; row += GROUP_BLOCK) {
+        const double2 *modes = reinterpret_cast<const double2 *>(coarse.basis + row * PL_MODES);
         double value = out[row];
+        double change = 0;
 #pragma unroll
-        for (int i = 0; i < PL_MODES; i++)
-            value += coarse.basis[row * PL_MODES + i] * amounts[i];
+        for (int i = 0; i < PL_MODES / 2; i++)
+            change += modes[i].x * amounts[2 * i] + modes[i].y * amounts[2 * i + 1];
+        value += sound ? change : 0;
+        alignment += residual[row] * value;
         out[row] = value;
     }
+    pl_store_block_sum(alignment, coarse.alignment.values);
 }
 
 pl_status pl_coarse_correct(pl_context *context, const pl_coarse &coarse,
                             const pl_scene_index &index, const double *residual, double *out)
 {
-    pl_grid grid = {coarse.overlap.groups, PL_MODES * PL_WARP};
+    pl_grid grid = {coarse.overlap.groups, GROUP_BLOCK};
     PL_GPU_TRY(pl_launch(context, restrict_residual, grid, coarse, index.cameras, residual));
-    return pl_launch(context, add_correction, grid, coarse, index.cameras, out);
+    return pl_launch(context, add_correction, grid, coarse, index.cameras, residual, out);
 }

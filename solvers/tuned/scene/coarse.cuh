@@ -6,6 +6,7 @@
 #ifndef PL_SOLVERS_TUNED_SCENE_COARSE_CUH
 #define PL_SOLVERS_TUNED_SCENE_COARSE_CUH
 
+#include "solvers/gpu/pcg.h"
 #include "solvers/gpu/schur_system.cuh"
 #include "solvers/tuned/cholesky/cholesky.h"
 #include "solvers/tuned/scene/overlap.cuh"
@@ -22,7 +23,8 @@ struct pl_coarse {
     double *slice_blocks;
     double *matrix, *inverse;
     pl_factor factor;
-    double *restricted; /* Z' r */
+    double *restricted;        /* Z' r */
+    pl_partial_sums alignment; /* residual' out, after the latest correction */
 };
 
 /* Room is taken before the index is built, and shared out afterwards. */

@@ -7,18 +7,20 @@
 #include "solvers/tuned/scene/step.cuh"
 #include "solvers/tuned/scene/trial.cuh"
 
+#include <algorithm>
 #include <iterator>
 #include <utility>
 
-constexpr int BRIEF_ITERATIONS = 15;
+/* What block-Jacobi is expected to take, until a solve has taken more. */
+constexpr int64_t USUAL_ITERATIONS = 15;
 
 struct adjustment {
     const pl_nonlinear *problem;
     pl_tuned_step tuned;
     pl_scene_trial trial;
     pl_scene_variables current, moved;
-    bool loaded;    /* the system holds the current variables */
-    bool laborious; /* a solve was not brief; later ones, with less damping, will not be either */
+    bool loaded;             /* the system holds the current variables */
+    int64_t most_iterations; /* of a solve so far; later ones have less damping, and need as many */
 
     int32_t *indices; /* the cameras', then the points' */
     void *pixels;
@@ -81,7 +83,8 @@ static pl_status start(void *self, double *cost)
 {
     adjustment *work = static_cast<adjustment *>(self);
     pl_lm_trial still;
-    PL_GPU_TRY(pl_scene_trial_evaluate(work->tuned.step, work->trial, work->current, {}, &still));
+    PL_GPU_TRY(
+        pl_scene_trial_evaluate(work->tuned.step, work->trial, 0, work->current, {}, &still));
     *cost = still.cost;
     return PL_OK;
 }
@@ -95,10 +98,11 @@ static pl_status try_step(void *self, pl_damping damping, const pl_pcg_options *
     if (!std::exchange(work->loaded, true))
         PL_GPU_TRY(pl_schur_system_load(step.context, &step.system, &values));
     PL_GPU_TRY(pl_schur_system_eliminate(step.context, &step.system, damping));
-    PL_GPU_TRY(pl_tuned_step_solve(&work->tuned, options, !work->laborious));
+    bool brief = work->most_iterations < pl_tuned_step_break_even(&work->tuned);
+    PL_GPU_TRY(pl_tuned_step_solve(&work->tuned, options, brief));
     PL_GPU_TRY(step.method.move_points(&step, step.pcg.solution));
-    PL_GPU_TRY(pl_scene_trial_evaluate(step, work->trial, work->current, work->moved, trial));
-    work->laborious |= trial->iterations > BRIEF_ITERATIONS;
+    PL_GPU_TRY(pl_scene_trial_evaluate(step, work->trial, 1, work->current, work->moved, trial));
+    work->most_iterations = std::max(work->most_iterations, trial->iterations);
     return PL_OK;
 }
 
@@ -107,6 +111,16 @@ static void accept(void *self)
     adjustment *work = static_cast<adjustment *>(self);
     std::swap(work->current, work->moved);
     work->loaded = false;
+}
+
+static pl_status try_further(void *self, double factor, double *cost)
+{
+    adjustment *work = static_cast<adjustment *>(self);
+    pl_lm_trial trial;
+    PL_GPU_TRY(pl_scene_trial_evaluate(work->tuned.step, work->trial, factor, work->current,
+                                       work->moved, &trial));
+    *cost = trial.cost;
+    return PL_OK;
 }
 
 static pl_status finish(void *self)
@@ -138,7 +152,7 @@ static pl_status adjust(pl_context *context, const pl_optimize_options *options,
     work->tuned.step.system.loss = options->loss;
     PL_GPU_TRY(pl_workspace_create(context, lay_out, work, &work->memory));
     PL_GPU_TRY(upload_and_index(context, pattern, work));
-    pl_lm_backend backend = {work, start, try_step, accept, finish, NULL};
+    pl_lm_backend backend = {work, start, try_step, accept, finish, try_further};
     return pl_lm_minimize(&backend, problem, options, summary);
 }
 
@@ -147,6 +161,7 @@ pl_status pl_tuned_optimize_bal(pl_context *context, const pl_nonlinear *problem
 {
     adjustment work = {};
     work.problem = problem;
+    work.most_iterations = USUAL_ITERATIONS;
     pl_status status = adjust(context, options, &work, summary);
 
     cudaStreamSynchronize(pl_stream(context)); /* after a fault, kernels may still be running */

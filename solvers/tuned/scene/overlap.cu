@@ -23,7 +23,7 @@ void pl_overlap_lay_out(pl_overlap *overlap, const pl_scene_index &index, int32_
 /* A warp owns a chunk. */
 static __global__ void mark_views(pl_overlap overlap, pl_scene_index index)
 {
-    pl_chunk chunk = pl_own_chunk(index);
+    pl_chunk chunk = pl_chunk_at(index, pl_warp_index());
     bool repeats = false;
     for (int32_t k = chunk.begin + pl_lane(); k < chunk.end; k += PL_WARP) {
         int32_t point = index.by_camera.other[k];

@@ -7,6 +7,8 @@
 
 #include "solvers/gpu/scene_index.cuh"
 
+constexpr int PL_OVERLAP_READ_AHEAD = 8;
+
 struct pl_overlap {
     int32_t groups, group_size;
     int32_t slices, slice_words;
@@ -73,14 +75,24 @@ __device__ __forceinline__ void pl_overlap_visit(const pl_overlap &overlap, pl_g
     const uint32_t *row_sees = pl_overlap_slice(overlap, pair.row, slice);
     const uint32_t *column_sees = pl_overlap_slice(overlap, pair.column, slice);
     auto both_see = [&](int32_t word) {
-        return word < overlap.slice_words ? row_sees[word] & column_sees[word] : 0;
+        int32_t inside = min(word, overlap.slice_words - 1);
+        uint32_t both = row_sees[inside] & column_sees[inside];
+        return word == inside ? both : 0;
     };
-    uint32_t next = both_see(pl_lane());
+    uint32_t ahead[PL_OVERLAP_READ_AHEAD] = {}; /* most are zero, so reading is the work */
     int waiting = 0;
     for (int32_t first = 0; first < overlap.slice_words; first += PL_WARP) {
-        uint32_t shared = next;
         int32_t word = first + pl_lane();
-        next = both_see(word + PL_WARP);
+        bool spent = first % (PL_OVERLAP_READ_AHEAD * PL_WARP) == 0;
+        if (spent) {
+#pragma unroll
+            for (int i = 0; i < PL_OVERLAP_READ_AHEAD; i++)
+                ahead[i] = both_see(word + i * PL_WARP);
+        }
+        uint32_t shared = ahead[0];
+#pragma unroll
+        for (int i = 1; i < PL_OVERLAP_READ_AHEAD; i++)
+            ahead[i - 1] = ahead[i];
         int32_t first_point = shared ? (word * overlap.slices + slice) * PL_WARP : 0;
         waiting = pl_overlap_enqueue(shared, first_point, queue, waiting);
         int least = first + PL_WARP < overlap.slice_words ? PL_WARP : 1;

@@ -7,6 +7,11 @@
 #include "solvers/tuned/scene/product.cuh"
 
 constexpr int CHUNK_BLOCK = 128;
+constexpr int CAMERA_BLOCK = 256;
+
+/* The pass by point waits on memory, so it gets as many warps as fit without spilling. */
+constexpr int POINT_BLOCK = 128;
+constexpr int RESIDENT_POINT_BLOCKS = 7;
 
 /* A change of camera, or the gradient that is dual to one. */
 struct camera_change {
@@ -33,6 +38,8 @@ void pl_schur_product_lay_out(pl_schur_product *product, const pl_scene_index &i
 {
     product->cameras = pl_take<moving_camera>(layout, index.cameras);
     product->chunk_forces = pl_take<double>(layout, (int64_t)index.chunk_count * PL_CAMERA_SIZE);
+    int blocks = (int)pl_warps(index.cameras, CAMERA_BLOCK).blocks;
+    product->curvature = {pl_take<double>(layout, blocks), blocks};
 }
 
 /* e = Jc change - Jp motion. */
@@ -112,17 +119,31 @@ static __global__ void move_cameras(pl_schur_system system, const double *x, mov
     cameras[index] = camera;
 }
 
+/* A factor is read once in a product, so it should not push points out of the cache. */
+static __device__ pl_point_factor read_once(const pl_point_factor *stored)
+{
+    pl_point_factor factor;
+#pragma unroll
+    for (int i = 0; i < PL_PACKED_SIZE(PL_POINT_SIZE); i += 2) {
+        double2 pair = __ldcs(reinterpret_cast<const double2 *>(stored->packed + i));
+        factor.packed[i] = pair.x;
+        factor.packed[i + 1] = pair.y;
+    }
+    return factor;
+}
+
 /* Each point's lanes sum the forces on it, and the leading one solves for its motion. */
-static __global__ void move_points(pl_schur_system system,
-                                   const moving_camera *__restrict__ cameras)
+static __global__ void __launch_bounds__(POINT_BLOCK, RESIDENT_POINT_BLOCKS)
+    move_points(pl_schur_system system, const moving_camera *__restrict__ cameras)
 {
     pl_track_share share = pl_share_track(system.index);
     pl_point_state point = system.points[share.point];
-    pl_point_factor factor = system.factors[share.point];
+    pl_prefetch(system.factors + share.point);
     const int32_t *seen_by = system.index.by_point.other;
     const double at_rest[3] = {};
     double force[3] = {};
     int32_t next = share.begin < share.end ? seen_by[share.begin] : 0;
+#pragma unroll 1
     for (int32_t k = share.begin; k < share.end; k += share.lanes) {
         moving_camera camera = cameras[next];
         if (k + share.lanes < share.end)
@@ -132,13 +153,14 @@ static __global__ void move_points(pl_schur_system system,
         for (int i = 0; i < 3; i++)
             force[i] += one.force[i];
     }
+    pl_point_factor factor = read_once(system.factors + share.point);
     pl_track_sum(share, force);
     if (!share.leads)
         return;
     pl_block_solve(PL_POINT_SIZE, factor.packed, force);
-#pragma unroll
-    for (int i = 0; i < 3; i++)
-        system.points[share.point].motion[i] = force[i];
+    double *motion = system.points[share.point].motion;
+    motion[0] = force[0];
+    *reinterpret_cast<double2 *>(motion + 1) = {force[1], force[2]};
 }
 
 static __device__ __forceinline__ void add_pull(const pull &one, double sums[PL_CAMERA_SIZE])
@@ -155,11 +177,13 @@ static __device__ __forceinline__ void add_pull(const pull &one, double sums[PL_
 }
 
 /* A warp owns a chunk. Each lane fetches its next point, and the index of the one after, while it
- * works on this one. */
+ * works on this one. Chunks go backwards, since the pass by point left its last points in the
+ * cache. */
 static __global__ void __launch_bounds__(CHUNK_BLOCK)
     pull_cameras(pl_schur_system system, pl_schur_product product)
 {
-    pl_chunk chunk = pl_own_chunk(system.index);
+    int64_t number = system.index.chunk_count - 1 - pl_warp_index();
+    pl_chunk chunk = pl_chunk_at(system.index, number);
     if (chunk.camera < 0)
         return;
     auto seen = [&](int32_t k) { return system.index.by_camera.other[min(k, chunk.end - 1)]; };
@@ -175,7 +199,7 @@ static __global__ void __launch_bounds__(CHUNK_BLOCK)
         double weight = pl_weight_at(system.camera_weights, k);
         add_pull(pull_of(camera, point.position, point.motion, weight), sums);
     }
-    pl_store_warp_sums(sums, product.chunk_forces + pl_warp_index() * PL_CAMERA_SIZE);
+    pl_store_warp_sums(sums, product.chunk_forces + number * PL_CAMERA_SIZE);
 }
 
 /* The transpose of what move_cameras does to x. */
@@ -195,13 +219,11 @@ static __device__ void to_parameters(const pl_frame &frame, const double centre[
     out[8] = lens[0] * sums[8];
 }
 
-/* A warp owns a camera: it adds up the chunks, then the damping. */
-static __global__ void finish_product(pl_schur_system system, pl_schur_product product,
-                                      const double *x, double *out)
+/* The warp adds up a camera's chunks, then the damping. Returns the lane's term of x' S x. */
+static __device__ double finish_camera(const pl_schur_system &system,
+                                       const pl_schur_product &product, int64_t camera,
+                                       const double *x, double *out)
 {
-    int64_t camera = pl_warp_index();
-    if (camera >= system.index.cameras)
-        return;
     const int32_t *first = system.index.first_chunk + camera;
     int64_t row = camera * PL_CAMERA_SIZE + min(pl_lane(), PL_CAMERA_SIZE - 1);
     double damped = system.damping[row] * x[row];
@@ -217,10 +239,26 @@ static __global__ void finish_product(pl_schur_system system, pl_schur_product p
         sums[i] = pl_warp_sum(sums[i]);
     double gradient[PL_CAMERA_SIZE];
     to_parameters(frame, moving.centre, sums, gradient);
+    double own = 0;
 #pragma unroll
     for (int i = 0; i < PL_CAMERA_SIZE; i++)
-        if (i == pl_lane())
-            out[row] = pl_is_fixed(system.fixed_cameras, camera) ? damped : gradient[i] + damped;
+        own = i == pl_lane() ? gradient[i] : own;
+    if (pl_lane() >= PL_CAMERA_SIZE)
+        return 0;
+    double entry = pl_is_fixed(system.fixed_cameras, camera) ? damped : own + damped;
+    double term = x[row] * entry;
+    out[row] = entry;
+    return term;
+}
+
+/* A warp owns a camera. */
+static __global__ void finish_product(pl_schur_system system, pl_schur_product product,
+                                      const double *x, double *out)
+{
+    int64_t camera = pl_warp_index();
+    double term =
+        camera < system.index.cameras ? finish_camera(system, product, camera, x, out) : 0;
+    pl_store_block_sum(term, product.curvature.values);
 }
 
 pl_status pl_schur_product_move_points(pl_context *context, const pl_schur_system &system,
@@ -228,8 +266,8 @@ pl_status pl_schur_product_move_points(pl_context *context, const pl_schur_syste
 {
     pl_grid warps = {pl_ceil_div(system.index.cameras, PL_WARP), PL_WARP};
     PL_GPU_TRY(pl_launch(context, move_cameras, warps, system, x, product.cameras));
-    return pl_launch_each(context, move_points, system.index.point_threads, system,
-                          product.cameras);
+    pl_grid points = {pl_ceil_div(system.index.point_threads, POINT_BLOCK), POINT_BLOCK};
+    return pl_launch(context, move_points, points, system, product.cameras);
 }
 
 pl_status pl_schur_product_multiply(pl_context *context, const pl_schur_system &system,
@@ -239,6 +277,6 @@ pl_status pl_schur_product_multiply(pl_context *context, const pl_schur_system &
     PL_GPU_TRY(pl_schur_product_move_points(context, system, product, x));
     PL_GPU_TRY(pl_launch(context, pull_cameras, pl_warps(index.chunk_count, CHUNK_BLOCK), system,
                          product));
-    return pl_launch(context, finish_product, pl_warps(index.cameras, CHUNK_BLOCK), system, product,
-                     x, out);
+    return pl_launch(context, finish_product, pl_warps(index.cameras, CAMERA_BLOCK), system,
+                     product, x, out);
 }

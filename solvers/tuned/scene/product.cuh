@@ -2,11 +2,13 @@
 #ifndef PL_SOLVERS_TUNED_SCENE_PRODUCT_CUH
 #define PL_SOLVERS_TUNED_SCENE_PRODUCT_CUH
 
+#include "solvers/gpu/pcg.h"
 #include "solvers/gpu/schur_system.cuh"
 
 struct pl_schur_product {
     struct moving_camera *cameras;
     double *chunk_forces;
+    pl_partial_sums curvature; /* x' S x, for the latest product */
 };
 
 void pl_schur_product_lay_out(pl_schur_product *product, const pl_scene_index &index,

@@ -3,17 +3,28 @@
 
 #include "solvers/tuned/operations.h"
 
-/* Up to here, a factorisation costs less than the few dozen iterations of even a loose solve. */
+/* Up to here, a factorisation costs less than the hundred iterations of a close solve. */
 constexpr int MOST_DIRECT_CAMERAS = 320;
 
 /* Block-Jacobi alone reaches this in a handful of iterations. */
 constexpr double BRIEF_TOLERANCE = 1e-2;
+
+/* Preparing the coarse correction costs 5 to 15 iterations. It seldom saves as many in a solve that
+ * block-Jacobi finishes within this number. */
+constexpr double COARSE_BREAK_EVEN = 40;
+
+/* Times on an H100, in units of what one observation adds to an iteration. */
+constexpr double ITERATION_LATENCY = 6e5;
+constexpr double FACTORIZING_A_CAMERA = 5e4;
+constexpr double FORMING_A_VIEW_PAIR = 3;
+constexpr double INTERSECTING_A_WORD = 0.1;
 
 static void lay_out(void *self, pl_layout *layout)
 {
     pl_tuned_step *tuned = static_cast<pl_tuned_step *>(self);
     const pl_scene_index &index = tuned->step.system.index;
     pl_schur_product_lay_out(&tuned->product, index, layout);
+    tuned->step.pcg.matrix.dot = tuned->product.curvature;
     if (index.cameras == 0)
         return;
     const char *method = pl_setting(tuned->step.context, "schur", "auto");
@@ -81,19 +92,30 @@ static pl_status correct(void *self, const double *residual, double *out)
                              out);
 }
 
+double pl_tuned_step_break_even(const pl_tuned_step *tuned)
+{
+    if (tuned->complement.size == 0)
+        return COARSE_BREAK_EVEN;
+    const pl_scene_index &index = tuned->step.system.index;
+    double words = (double)pl_overlap_pairs(tuned->complement.overlap) * index.points / PL_WARP;
+    double direct = FACTORIZING_A_CAMERA * index.cameras + FORMING_A_VIEW_PAIR * index.view_pairs +
+                    INTERSECTING_A_WORD * words;
+    return direct / (ITERATION_LATENCY + index.observations);
+}
+
 pl_status pl_tuned_step_solve(pl_tuned_step *tuned, const pl_pcg_options *options, bool brief)
 {
     pl_schur_step &step = tuned->step;
-    bool is_free = options->preconditioner == PL_PRECONDITION_AUTO;
-    if (is_free && tuned->complement.size > 0)
+    bool invests = options->preconditioner == PL_PRECONDITION_AUTO && !brief;
+    if (invests && tuned->complement.size > 0)
         return solve_directly(tuned);
     pl_pcg_options chosen = *options;
-    if (is_free && !brief && tuned->coarse.memory) {
+    if (invests && tuned->coarse.memory) {
         if (!tuned->marked)
             pl_coarse_choose_groups(&tuned->coarse, step.system.index);
         PL_GPU_TRY(mark_once(tuned, tuned->coarse.overlap));
         PL_GPU_TRY(pl_coarse_prepare(step.context, tuned->coarse, step.system));
-        step.pcg.preconditioner = {correct, tuned};
+        step.pcg.preconditioner = {correct, tuned, tuned->coarse.alignment};
     } else {
         chosen.preconditioner = PL_PRECONDITION_BLOCK_JACOBI;
     }
@@ -110,7 +132,8 @@ static pl_status create(pl_context *context, const pl_scene_pattern *pattern, vo
 static pl_status solve(void *self, const pl_pcg_options *options, void *out)
 {
     pl_tuned_step *tuned = static_cast<pl_tuned_step *>(self);
-    PL_GPU_TRY(pl_tuned_step_solve(tuned, options, options->tolerance >= BRIEF_TOLERANCE));
+    bool brief = options->tolerance >= BRIEF_TOLERANCE && tuned->complement.size == 0;
+    PL_GPU_TRY(pl_tuned_step_solve(tuned, options, brief));
     return pl_schur_step_finish(&tuned->step, options->tolerance, out);
 }
 

@@ -20,9 +20,12 @@ struct pl_tuned_step {
 /* Fails if the `schur` setting is not understood. */
 pl_status pl_tuned_step_method(pl_context *context, pl_schur_method *method);
 
-/* Leaves the cameras' step in step.pcg.solution, and the outcome in step.pcg.scalars. The coarse
- * correction costs several iterations to prepare, so a solve that is expected to be brief goes
- * without. */
+/* From how many iterations of block-Jacobi the factorisation, or the coarse correction, repays its
+ * cost. The index must have been built. */
+double pl_tuned_step_break_even(const pl_tuned_step *tuned);
+
+/* Leaves the cameras' step in step.pcg.solution, and the outcome in step.pcg.scalars. A solve that
+ * is expected to be brief has block-Jacobi alone. */
 pl_status pl_tuned_step_solve(pl_tuned_step *tuned, const pl_pcg_options *options, bool brief);
 
 #endif

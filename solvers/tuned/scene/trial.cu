@@ -34,7 +34,7 @@ static __device__ double spoiler(double value)
 
 /* A thread owns a camera. */
 static __global__ void try_cameras(pl_schur_system system, pl_scene_trial trial, const double *x,
-                                   const void *from, void *to)
+                                   double factor, const void *from, void *to)
 {
     int64_t index = pl_thread_index();
     if (index >= system.index.cameras)
@@ -44,7 +44,7 @@ static __global__ void try_cameras(pl_schur_system system, pl_scene_trial trial,
 #pragma unroll
     for (int j = 0; j < PL_CAMERA_SIZE; j++) {
         int64_t i = index * PL_CAMERA_SIZE + j;
-        double step = to ? x[i] : 0;
+        double step = to ? factor * x[i] : 0;
         camera[j] = move(system.precision, from, to, i, step, to);
         sum.x += spoiler(camera[j]);
         sum.y += to ? step * (system.rhs[i] + system.damping[i] * step) : 0;
@@ -56,8 +56,8 @@ static __global__ void try_cameras(pl_schur_system system, pl_scene_trial trial,
 }
 
 /* Each point's lanes all move it, and share out its observations. */
-static __global__ void try_points(pl_schur_system system, pl_scene_trial trial, const void *from,
-                                  void *to)
+static __global__ void try_points(pl_schur_system system, pl_scene_trial trial, double factor,
+                                  const void *from, void *to)
 {
     const pl_grouping &tracks = system.index.by_point;
     pl_track_share share = pl_share_track(system.index);
@@ -68,7 +68,7 @@ static __global__ void try_points(pl_schur_system system, pl_scene_trial trial, 
     double gain = counts ? system.terms[share.point].gain : 0;
 #pragma unroll
     for (int i = 0; i < PL_POINT_SIZE; i++) {
-        double step = to ? pl_point_step(system, share.point, i) : 0;
+        double step = to ? factor * pl_point_step(system, share.point, i) : 0;
         position[i] = move(system.precision, from, to, first + i, step, counts);
         cost += spoiler(position[i]);
         gain += counts ? system.terms[share.point].damping[i] * step * step : 0;
@@ -104,19 +104,17 @@ static __global__ void add_up(pl_schur_system system, pl_scene_trial trial, int6
 }
 
 pl_status pl_scene_trial_evaluate(const pl_schur_step &step, const pl_scene_trial &trial,
-                                  pl_scene_variables from, pl_scene_variables to,
+                                  double factor, pl_scene_variables from, pl_scene_variables to,
                                   pl_lm_trial *result)
 {
     pl_context *context = step.context;
     const pl_scene_index &index = step.system.index;
     int64_t blocks = pl_ceil_div(index.point_threads, PL_BLOCK);
     PL_GPU_TRY(pl_launch(context, try_cameras, {pl_ceil_div(index.cameras, PL_WARP), PL_WARP},
-                         step.system, trial, step.pcg.solution, from.cameras, to.cameras));
-    PL_GPU_TRY(pl_launch(context, try_points, {blocks, PL_BLOCK}, step.system, trial, from.points,
-                         to.points));
+                         step.system, trial, step.pcg.solution, factor, from.cameras, to.cameras));
+    PL_GPU_TRY(pl_launch(context, try_points, {blocks, PL_BLOCK}, step.system, trial, factor,
+                         from.points, to.points));
     PL_GPU_TRY(pl_launch(context, add_up, {1, SUM_BLOCK}, step.system, trial,
                          index.cameras + blocks, to.cameras ? step.pcg.scalars : nullptr));
-    PL_CUDA_TRY(context, cudaMemcpyAsync(result, trial.result, sizeof *result,
-                                         cudaMemcpyDeviceToHost, pl_stream(context)));
-    return pl_gpu_wait(context, nullptr, nullptr);
+    return pl_read_back(context, result, trial.result, 1);
 }

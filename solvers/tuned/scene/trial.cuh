@@ -12,17 +12,17 @@ struct pl_scene_variables {
 
 struct pl_scene_trial {
     pl_frame *frames;
-    double2
-        *sums; /* twice the cost and twice the gain: of each camera, then each block of points */
+    double2 *sums; /* twice the cost and the gain: of each camera, then each block of points */
     pl_lm_trial *result;
 };
 
 void pl_scene_trial_lay_out(pl_scene_trial *trial, const pl_scene_index &index, pl_layout *layout);
 
-/* Writes to = from + the step, whose points have been moved, and evaluates that. If `to` has no
- * arrays, only the cost at `from` means anything. Waits for the stream. */
+/* Writes to = from + factor times the step, whose points have been moved, and evaluates that. The
+ * predicted gain holds for a factor of 1. If `to` has no arrays, only the cost at `from` means
+ * anything. Waits for the stream. */
 pl_status pl_scene_trial_evaluate(const pl_schur_step &step, const pl_scene_trial &trial,
-                                  pl_scene_variables from, pl_scene_variables to,
+                                  double factor, pl_scene_variables from, pl_scene_variables to,
                                   pl_lm_trial *result);
 
 #endif
