@@ -57,11 +57,11 @@ static inline pl_extended pl_small_energy(int size, const pl_extended *factor, c
     return square;
 }
 
-/* What is left of an undamped diagonal entry in the damped and reduced one, as far as that can
- * tell; NaN for an entry of zero. */
+/* The least share of an undamped diagonal entry that may be left in the damped and reduced one.
+ * NaN for an entry that is zero, or so far below its damping that rounding hides it. */
 static inline double pl_surviving_share(double reduced, double damping, double whole)
 {
-    return whole > 0 ? (reduced * (1 + 0x1p-50) - damping) / whole : NAN;
+    return whole > 0x1p-40 * damping ? (reduced * (1 - 0x1p-50) - damping) / whole : NAN;
 }
 
 #endif

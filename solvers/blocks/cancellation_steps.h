@@ -14,7 +14,7 @@ typedef struct pl_cancellation {
     pl_pcg_progress *progress;
 } pl_cancellation;
 
-/* Heavy damping rounds away the rest of an entry, which is then no loss to the step. */
+/* The damping is taken off again, so an entry that is far smaller than it tells nothing. */
 PL_SHARED void pl_step_find_loss(const pl_cancellation *job, int64_t variable)
 {
     if (pl_variable_is_fixed(&job->hessian, variable))
@@ -25,7 +25,8 @@ PL_SHARED void pl_step_find_loss(const pl_cancellation *job, int64_t variable)
     for (int i = 0; i < size; i++) {
         double whole = job->hessian.diagonal[job->reduced.axis.offset[variable] + i];
         double damping = pl_damping_term(job->damping, whole) * (1 - 4 * DBL_EPSILON);
-        pl_keep_least(job->lost_bits, pl_lost_bits(whole, block[i * (size + 1)] - damping));
+        if (whole > 0x1p-40 * damping)
+            pl_keep_least(job->lost_bits, pl_lost_bits(whole, block[i * (size + 1)] - damping));
     }
 }
 
