@@ -11,9 +11,6 @@
 
 #define ROUNDOFF 0x1p-53
 
-/* Below this contraction, more steps in the solve cost less than another round. */
-#define GOOD_CONTRACTION 2e-3
-
 /* The estimate of rounding's part is a bound that passes this only close to the rank limit. */
 #define WORST_CONTRACTION 0.3
 
@@ -73,13 +70,10 @@ static pl_status form_preconditioned_gram(pl_qr_plan *plan)
     return PL_OK;
 }
 
-static pl_status read_findings(const pl_qr_plan *plan, double *norm)
+static pl_status read_findings(const pl_qr_plan *plan, pl_outcome *outcome)
 {
-    pl_outcome outcome = {0};
-    pl_status status = pl_gpu_wait(plan->context, plan->state.findings, &outcome);
-    if (norm)
-        *norm = outcome.residual;
-    return status;
+    pl_outcome ignored;
+    return pl_gpu_wait(plan->context, plan->state.findings, outcome ? outcome : &ignored);
 }
 
 /* The Frobenius norms of P and A, which is sqrt(n), usually clear a matrix at no cost. */
@@ -111,18 +105,33 @@ static pl_status run_rounds(pl_qr_plan *plan, double shift)
 {
     double total_shift = 1;
     for (int round = 0; round < MOST_ROUNDS; round++) {
-        double norm = 0;
+        pl_outcome found;
         PL_GPU_TRY(round == 0 ? add_gram(plan, plan->a, true) : form_preconditioned_gram(plan));
         PL_GPU_TRY(pl_orthogonalize(plan->context, &plan->state, round == 0, shift));
-        PL_GPU_TRY(read_findings(plan, &norm));
-        PL_GPU_TRY(check_rank(plan, norm));
+        PL_GPU_TRY(read_findings(plan, &found));
+        PL_GPU_TRY(check_rank(plan, found.residual));
         total_shift *= shift;
-        if (total_shift * norm * norm <= GOOD_CONTRACTION) {
-            plan->rule = stopping_rule(plan, norm, shift, total_shift);
+        if (pl_rounds_suffice(total_shift, found.residual)) {
+            plan->rule = stopping_rule(plan, found.residual, shift, total_shift);
             return PL_OK;
         }
     }
     return PL_RANK_DEFICIENT;
+}
+
+static pl_status run_thin_rounds(pl_qr_plan *plan, double shift)
+{
+    pl_outcome found;
+    PL_GPU_TRY(pl_thin_rounds(plan->context, &plan->state, plan->a, shift, plan->partial));
+    PL_GPU_TRY(read_findings(plan, &found));
+    double total_shift = 1;
+    for (int64_t round = 0; round < found.iterations; round++)
+        total_shift *= shift;
+    if (!pl_rounds_suffice(total_shift, found.residual))
+        return PL_RANK_DEFICIENT;
+    PL_GPU_TRY(check_rank(plan, found.residual));
+    plan->rule = stopping_rule(plan, found.residual, shift, total_shift);
+    return PL_OK;
 }
 
 /* PL_NOT_FINITE means only that the squares of some column left the safe range. */
@@ -130,8 +139,10 @@ static pl_status find_preconditioner(pl_qr_plan *plan)
 {
     double shift = (plan->state.n + SPARE_SHIFT) * ROUNDOFF;
     pl_status status = PL_BREAKDOWN;
-    for (int attempt = 0; attempt < MOST_ATTEMPTS && status == PL_BREAKDOWN; attempt++)
-        status = run_rounds(plan, shift * pow(SHIFT_GROWTH, attempt));
+    for (int attempt = 0; attempt < MOST_ATTEMPTS && status == PL_BREAKDOWN; attempt++) {
+        status = pl_qr_is_thin(plan) ? run_thin_rounds(plan, shift) : run_rounds(plan, shift);
+        shift *= SHIFT_GROWTH;
+    }
     return status;
 }
 

@@ -3,6 +3,7 @@
 #define PL_SOLVERS_TUNED_QR_KERNELS_H
 
 #include "solvers/gpu/runtime.h"
+#include "solvers/shared/portable.h"
 
 #ifdef __cplusplus
 extern "C" {
@@ -75,6 +76,14 @@ pl_status pl_refine_prepare(pl_context *context, const pl_operand *a,
 pl_status pl_orthogonalize(pl_context *context, const pl_preconditioner_state *state, bool first,
                            double shift);
 
+/* Given the product of the rounds' shifts and that norm: whether more steps in the solve cost less
+ * than another round. */
+PL_SHARED bool pl_rounds_suffice(double total_shift, double norm)
+{
+    const double good_contraction = 2e-3;
+    return total_shift * norm * norm <= good_contraction;
+}
+
 /* The findings get PL_RANK_DEFICIENT if A fails the rank rule, as far as P shows. */
 pl_status pl_judge_rank(pl_context *context, const pl_preconditioner_state *state, pl_operand a);
 
@@ -116,6 +125,19 @@ typedef struct pl_pass_end {
 } pl_pass_end;
 
 pl_status pl_take_steps(pl_context *context, const pl_preconditioner_state *state, pl_pass_end end);
+
+/* Up to this many columns, one launch factorises and one solves, for any number of right-hand
+ * sides. Each can use a square of that side in `partial` for each multiprocessor. */
+enum { PL_THIN_COLS = 16 };
+
+/* Runs rounds until they suffice, or A surely fails the rank rule. The findings are those of
+ * pl_orthogonalize, and get the number of rounds as their iterations. */
+pl_status pl_thin_rounds(pl_context *context, const pl_preconditioner_state *state, pl_operand a,
+                         double shift, pl_partial_sums partial);
+
+pl_status pl_thin_refine(pl_context *context, const pl_preconditioner_state *state, pl_operand a,
+                         pl_operand b, pl_stopping_rule rule, pl_solution solution,
+                         pl_partial_sums partial);
 
 #ifdef __cplusplus
 }

@@ -4,6 +4,7 @@
  * eliminates on G stacked over P, by tiles, and never forms an inverse. Below the diagonal of G and
  * above that of P, each column of tiles has exactly one live tile in each row. */
 #include "solvers/gpu/cooperative.cuh"
+#include "solvers/tuned/qr/rules.cuh"
 #include "solvers/tuned/qr/tile.cuh"
 
 constexpr int TILE = SMALL_TILE;
@@ -12,9 +13,6 @@ using update_tile = product_tile<TILE, false, false>;
 /* Threads form a square, and deal a tile's rows and columns among themselves in turn. */
 constexpr int THREAD_SIDE = 16;
 constexpr int OWN = TILE / THREAD_SIDE;
-
-/* Squared column norms beyond this or its inverse could overflow or vanish further on. */
-constexpr double LARGEST_WEIGHT = 0x1p400;
 
 /* A large matrix is updated once for several columns of tiles, to save traffic to memory. */
 constexpr int LARGE_MATRIX_TILES = 20;
@@ -43,7 +41,7 @@ static __device__ void start_from_identity(const pl_preconditioner_state &state)
     bool extreme = false;
     for (int j = threadIdx.x; j < state.n; j += TILE_THREADS) {
         double weight = state.weight[j] = state.gram[j + j * state.stride];
-        extreme |= !(weight <= LARGEST_WEIGHT && weight >= 1 / LARGEST_WEIGHT);
+        extreme |= is_extreme_weight(weight);
     }
     if (__syncthreads_or(extreme) && threadIdx.x == 0)
         pl_report_failure(state.findings, PL_NOT_FINITE);

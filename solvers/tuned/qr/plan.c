@@ -56,6 +56,8 @@ static int64_t slice_rows(const pl_dense_shape *shape)
 
 static int64_t partial_sums_wanted(const pl_qr_plan *plan)
 {
+    if (pl_qr_is_thin(plan))
+        return (int64_t)pl_gpu_of(plan->context)->processors * PL_THIN_COLS * PL_THIN_COLS;
     pl_matrix_product product = {plan->a, plan->a, .transposed = true, .lower = true};
     int64_t for_gram = pl_partial_sums_wanted(plan->context, &product);
     product.right.cols = plan->shape.max_rhs;
@@ -66,7 +68,7 @@ static int64_t partial_sums_wanted(const pl_qr_plan *plan)
 /* Where memory is short, smaller slices and fewer partial sums do the same work more slowly. */
 static pl_status allocate(pl_qr_plan *plan)
 {
-    plan->slice_rows = slice_rows(&plan->shape);
+    plan->slice_rows = pl_qr_is_thin(plan) ? 0 : slice_rows(&plan->shape);
     plan->partial.capacity = partial_sums_wanted(plan);
     for (;;) {
         pl_status status = pl_workspace_create(plan->context, lay_out, plan, &plan->workspace);

@@ -32,6 +32,11 @@ pl_status pl_tuned_qr_factorize(pl_qr_plan *plan, void *a, int64_t lda);
 pl_status pl_tuned_qr_solve(pl_qr_plan *plan, int64_t count, const void *b, int64_t ldb, void *x,
                             int64_t ldx);
 
+static inline bool pl_qr_is_thin(const pl_qr_plan *plan)
+{
+    return plan->shape.cols <= PL_THIN_COLS;
+}
+
 static inline pl_operand pl_doubles(const double *values, int64_t rows, int64_t cols,
                                     int64_t stride)
 {

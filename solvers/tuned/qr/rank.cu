@@ -1,5 +1,5 @@
 /* The rank rule, applied through the preconditioner: |P| is 1 / (A's smallest singular value). */
-#include "solvers/shared/rank.h"
+#include "solvers/tuned/qr/rules.cuh"
 #include "solvers/tuned/qr/sweep.cuh"
 
 struct rank_job {
@@ -35,7 +35,7 @@ static __global__ void __launch_bounds__(SWEEP_THREADS, SWEEP_RESIDENT)
     judge_rank(const __grid_constant__ rank_job job)
 {
     const pl_preconditioner_state &state = job.state;
-    const double roundoff = sizeof(real) == sizeof(double) ? DBL_EPSILON / 2 : FLT_EPSILON / 2;
+    const double roundoff = ROUNDOFF_OF<real>;
     double smallest = rsqrt(iterate(state, [&] {
         precondition(state, [&](int i, double x) { state.g[i] = state.weight[i] * x; });
     }));

@@ -1,8 +1,6 @@
 /* The kernels of the solve: all of it for one right-hand side, and its small steps for several. */
+#include "solvers/tuned/qr/rules.cuh"
 #include "solvers/tuned/qr/sweep.cuh"
-
-/* A step's own rounding error is harmless while it is at most this many times as long as x. */
-constexpr double LONGEST_LAST_STEP = 3;
 
 /* Up to this size, one block is done before several could have met. */
 constexpr int64_t ONE_BLOCK_ROWS = 3 * STRIP_ROWS;
@@ -56,12 +54,12 @@ static __device__ int rhs_exponent(const solve_job &job, const real *b)
     return block_max(exponent);
 }
 
-/* Whether x is final after this pass. The whole block calls it. NaN is final. */
+/* Whether x is final after this pass. The whole block calls it. */
 static __device__ bool is_settled(const pl_preconditioner_state &state, pl_stopping_rule rule,
                                   int pass, int64_t first)
 {
-    if (pass == 1 || (pass == rule.passes && !rule.noisy))
-        return pass == rule.passes;
+    if (is_foreseen(rule, pass))
+        return meets_rule(rule, pass, 0, 0, 0);
     double x = 0, step = 0, image = 0;
     for (int j = threadIdx.x; j < state.n; j += blockDim.x) {
         x += state.weight[j] * state.x[first + j] * state.x[first + j];
@@ -71,10 +69,7 @@ static __device__ bool is_settled(const pl_preconditioner_state &state, pl_stopp
     x = sqrt(pl_block_sum(x));
     step = sqrt(pl_block_sum(step));
     image = sqrt(pl_block_sum(image));
-    if (step > LONGEST_LAST_STEP * x)
-        return false;
-    return pass >= rule.passes ||
-           !(rule.per_step * step + rule.per_image * image > rule.target * x);
+    return meets_rule(rule, pass, x, step, image);
 }
 
 /* One block takes the scalings out of a solution. */
@@ -88,9 +83,7 @@ static __device__ void deliver(const double *x, const pl_operand &a, int b_expon
         ((real *)to)[j] = entry;
         finite &= isfinite(entry);
     }
-    finite = __syncthreads_and(finite);
-    if (threadIdx.x == 0 && !(finite && settled))
-        pl_report_failure(report, finite ? PL_NOT_CONVERGED : PL_NOT_FINITE);
+    report_solution(report, finite, settled);
 }
 
 /* A row of the grid owns a right-hand side. With several, each row is a single block. */

@@ -80,6 +80,9 @@ pl_status pl_tuned_qr_solve(pl_qr_plan *plan, int64_t count, const void *b, int6
         return PL_OK; /* there are no columns, or the failure is already waiting */
     pl_solution solution = {x, ldx, plan->report};
     pl_operand rhs = {b, plan->a.rows, count, ldb, plan->a.precision, NULL};
+    if (pl_qr_is_thin(plan))
+        return pl_thin_refine(plan->context, &plan->state, plan->a, rhs, plan->rule, solution,
+                              plan->partial);
     if (count == 1 || (plan->a.rows * plan->a.cols <= SMALL_ENTRIES && plan->a.rows <= SMALL_ROWS &&
                        count <= FEW_RHS))
         return pl_refine(plan->context, &plan->state, plan->a, rhs, plan->rule, solution);
