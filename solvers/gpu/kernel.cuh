@@ -53,6 +53,10 @@ auto pl_with_real(pl_precision precision, Body body)
     return precision == PL_F64 ? body(0.0) : body(0.0f);
 }
 
+/* pl_roundoff, for kernels. */
+template <typename real>
+constexpr double PL_ROUNDOFF = sizeof(real) == sizeof(double) ? 0x1p-53 : 0x1p-24;
+
 template <typename T>
 T *pl_take(pl_layout *layout, int64_t count)
 {

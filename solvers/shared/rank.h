@@ -8,6 +8,7 @@
 
 #include "solvers/shared/portable.h"
 
+#include <math.h>
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -32,6 +33,13 @@ PL_SHARED double pl_rank_start(uint32_t index)
 PL_SHARED bool pl_rank_deficient(double smallest, double largest, double roundoff)
 {
     return !(smallest > PL_RANK_THRESHOLD * roundoff * largest);
+}
+
+/* The largest singular value of n unit columns lies between 1 and sqrt(n), which often decides. */
+PL_SHARED bool pl_rank_needs_largest(double smallest, double n, double roundoff)
+{
+    return !pl_rank_deficient(smallest, 1, roundoff) &&
+           pl_rank_deficient(smallest, sqrt(n), roundoff);
 }
 
 #endif

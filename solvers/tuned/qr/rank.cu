@@ -35,15 +35,13 @@ static __global__ void __launch_bounds__(SWEEP_THREADS, SWEEP_RESIDENT)
     judge_rank(const __grid_constant__ rank_job job)
 {
     const pl_preconditioner_state &state = job.state;
-    const double roundoff = ROUNDOFF_OF<real>;
+    const double roundoff = PL_ROUNDOFF<real>;
     double smallest = rsqrt(iterate(state, [&] {
         precondition(state, [&](int i, double x) { state.g[i] = state.weight[i] * x; });
     }));
 
-    /* The largest singular value lies between 1 and sqrt(n), which often settles the matter. */
     double largest = 1;
-    if (!pl_rank_deficient(smallest, 1, roundoff) &&
-        pl_rank_deficient(smallest, sqrt((double)state.n), roundoff))
+    if (pl_rank_needs_largest(smallest, state.n, roundoff))
         largest = sqrt(iterate(state, [&] {
             find_gradient<real>(
                 state, job.a, [](int64_t) { return 0.0; }, state.x,

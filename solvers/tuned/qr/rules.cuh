@@ -6,11 +6,6 @@
 #include "solvers/shared/rank.h"
 #include "solvers/tuned/qr/kernels.h"
 
-#include <cfloat>
-
-template <typename real>
-constexpr double ROUNDOFF_OF = sizeof(real) == sizeof(double) ? DBL_EPSILON / 2 : FLT_EPSILON / 2;
-
 /* Whether a squared column norm could overflow or vanish further on. */
 __device__ inline bool is_extreme_weight(double weight)
 {

@@ -70,7 +70,7 @@ static __global__ void __launch_bounds__(THIN_THREADS, 1)
         total_shift *= job.shift;
         rounds++;
     } while (status == PL_OK && !pl_rounds_suffice(total_shift, norm) &&
-             !pl_rank_deficient(sqrt((double)state.n) / norm, 1, ROUNDOFF_OF<real>));
+             !pl_rank_deficient(sqrt((double)state.n) / norm, 1, PL_ROUNDOFF<real>));
 
     if (!job.blocks.is_leader())
         return;
