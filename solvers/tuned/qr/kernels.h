@@ -3,7 +3,7 @@
 #define PL_SOLVERS_TUNED_QR_KERNELS_H
 
 #include "solvers/gpu/runtime.h"
-#include "solvers/shared/portable.h"
+#include "solvers/tuned/qr/rules.h"
 
 #ifdef __cplusplus
 extern "C" {
@@ -76,14 +76,6 @@ pl_status pl_refine_prepare(pl_context *context, const pl_operand *a,
 pl_status pl_orthogonalize(pl_context *context, const pl_preconditioner_state *state, bool first,
                            double shift);
 
-/* Given the product of the rounds' shifts and that norm: whether more steps in the solve cost less
- * than another round. */
-PL_SHARED bool pl_rounds_suffice(double total_shift, double norm)
-{
-    const double good_contraction = 2e-3;
-    return total_shift * norm * norm <= good_contraction;
-}
-
 /* The findings get PL_RANK_DEFICIENT if A fails the rank rule, as far as P shows. */
 pl_status pl_judge_rank(pl_context *context, const pl_preconditioner_state *state, pl_operand a);
 
@@ -93,17 +85,6 @@ typedef struct pl_solution {
     int64_t stride;
     pl_report *report; /* gets PL_NOT_FINITE if they are not */
 } pl_solution;
-
-/* When refinement may stop. With A's columns of unit norm, a step d leaves a backward error of at
- * most (per_step |d| + per_image |A d|) / |x|. */
-typedef struct pl_stopping_rule {
-    double per_step, per_image, target;
-    int passes; /* that reach the target from any start, or the floor that rounding sets */
-    bool noisy; /* rounding may move x by more than its length, so that it needs further passes */
-} pl_stopping_rule;
-
-/* Each of those further passes usually ends the matter. */
-enum { PL_SPARE_PASSES = 30 };
 
 /* Solves by steps of x += P P' A' (b - A x) from zero, in one kernel. One right-hand side has the
  * whole device; several have a block each, which suits only a small A. */
@@ -127,17 +108,26 @@ typedef struct pl_pass_end {
 pl_status pl_take_steps(pl_context *context, const pl_preconditioner_state *state, pl_pass_end end);
 
 /* Up to this many columns, one launch factorises and one solves, for any number of right-hand
- * sides. Each can use a square of that side in `partial` for each multiprocessor. */
+ * sides. They use none of the above but the operands and the solution. */
 enum { PL_THIN_COLS = 16 };
 
-/* Runs rounds until they suffice, or A surely fails the rank rule. The findings are those of
- * pl_orthogonalize, and get the number of rounds as their iterations. */
-pl_status pl_thin_rounds(pl_context *context, const pl_preconditioner_state *state, pl_operand a,
-                         double shift, pl_partial_sums partial);
+typedef struct pl_thin_factors {
+    double p[PL_THIN_COLS][PL_THIN_COLS];
+    double weight[PL_THIN_COLS];
+    int32_t exponent[PL_THIN_COLS];
+    pl_stopping_rule rule; /* of no passes, after a failure */
+} pl_thin_factors;
 
-pl_status pl_thin_refine(pl_context *context, const pl_preconditioner_state *state, pl_operand a,
-                         pl_operand b, pl_stopping_rule rule, pl_solution solution,
-                         pl_partial_sums partial);
+typedef struct pl_thin_plan {
+    pl_thin_factors *factors;
+    double *room; /* for the sums that blocks exchange */
+} pl_thin_plan;
+
+void pl_thin_lay_out(pl_context *context, pl_thin_plan *plan, pl_layout *layout);
+pl_status pl_thin_factorize(pl_context *context, pl_thin_plan plan, pl_operand a,
+                            pl_report *report);
+pl_status pl_thin_solve(pl_context *context, pl_thin_plan plan, pl_operand a, pl_operand b,
+                        pl_solution solution);
 
 #ifdef __cplusplus
 }

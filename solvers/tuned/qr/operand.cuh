@@ -1,4 +1,4 @@
-/* Exact scalings of an operand's columns. */
+/* Exact scalings of an operand's columns, and the report on a solution that has them taken out. */
 #ifndef PL_SOLVERS_TUNED_QR_OPERAND_CUH
 #define PL_SOLVERS_TUNED_QR_OPERAND_CUH
 
@@ -27,6 +27,15 @@ __device__ __forceinline__ int column_exponent(const pl_operand &matrix, int64_t
 __device__ __forceinline__ double column_scale(const pl_operand &matrix, int64_t col)
 {
     return inverse_power_of_two(column_exponent(matrix, col));
+}
+
+/* The whole block calls it, each thread with what it knows. */
+__device__ inline void report_solution(pl_report *report, bool finite, bool settled)
+{
+    finite = __syncthreads_and(finite);
+    settled = __syncthreads_and(settled);
+    if (threadIdx.x == 0 && !(finite && settled))
+        pl_report_failure(report, finite ? PL_NOT_CONVERGED : PL_NOT_FINITE);
 }
 
 #endif

@@ -4,7 +4,6 @@
  * eliminates on G stacked over P, by tiles, and never forms an inverse. Below the diagonal of G and
  * above that of P, each column of tiles has exactly one live tile in each row. */
 #include "solvers/gpu/cooperative.cuh"
-#include "solvers/tuned/qr/rules.cuh"
 #include "solvers/tuned/qr/tile.cuh"
 
 constexpr int TILE = SMALL_TILE;
@@ -41,7 +40,7 @@ static __device__ void start_from_identity(const pl_preconditioner_state &state)
     bool extreme = false;
     for (int j = threadIdx.x; j < state.n; j += TILE_THREADS) {
         double weight = state.weight[j] = state.gram[j + j * state.stride];
-        extreme |= is_extreme_weight(weight);
+        extreme |= pl_is_extreme_weight(weight);
     }
     if (__syncthreads_or(extreme) && threadIdx.x == 0)
         pl_report_failure(state.findings, PL_NOT_FINITE);

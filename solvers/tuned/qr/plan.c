@@ -46,6 +46,12 @@ static void lay_out(void *self, pl_layout *layout)
     plan->b_exponent = pl_layout_take(layout, count, sizeof(int32_t));
 }
 
+static void lay_out_thin(void *self, pl_layout *layout)
+{
+    pl_qr_plan *plan = self;
+    pl_thin_lay_out(plan->context, &plan->thin, layout);
+}
+
 /* Slices of equal height, as few as the bound on their size allows. */
 static int64_t slice_rows(const pl_dense_shape *shape)
 {
@@ -56,8 +62,6 @@ static int64_t slice_rows(const pl_dense_shape *shape)
 
 static int64_t partial_sums_wanted(const pl_qr_plan *plan)
 {
-    if (pl_qr_is_thin(plan))
-        return (int64_t)pl_gpu_of(plan->context)->processors * PL_THIN_COLS * PL_THIN_COLS;
     pl_matrix_product product = {plan->a, plan->a, .transposed = true, .lower = true};
     int64_t for_gram = pl_partial_sums_wanted(plan->context, &product);
     product.right.cols = plan->shape.max_rhs;
@@ -68,7 +72,7 @@ static int64_t partial_sums_wanted(const pl_qr_plan *plan)
 /* Where memory is short, smaller slices and fewer partial sums do the same work more slowly. */
 static pl_status allocate(pl_qr_plan *plan)
 {
-    plan->slice_rows = pl_qr_is_thin(plan) ? 0 : slice_rows(&plan->shape);
+    plan->slice_rows = slice_rows(&plan->shape);
     plan->partial.capacity = partial_sums_wanted(plan);
     for (;;) {
         pl_status status = pl_workspace_create(plan->context, lay_out, plan, &plan->workspace);
@@ -80,20 +84,27 @@ static pl_status allocate(pl_qr_plan *plan)
 }
 
 /* Three rounds take over twice Householder's flops. They win while cuSOLVER is held up by its
- * panels, which on a wider matrix it no longer is. */
+ * panels, which on a wider matrix it no longer is; the sooner, the longer the panels are. */
 static bool wins_at_any_condition(const pl_dense_shape *shape)
 {
-    enum { WIDEST = 5632, WIDEST_IF_TALL = 7168, TALL = 4 };
+    enum { WIDEST_IF_HUGE = 2560, WIDEST = 5632, WIDEST_IF_TALL = 7168, TALL = 4 };
+    const double huge_gram_flops = 1.5e12;
+    double cols = (double)shape->cols;
+    if ((double)shape->rows * cols * cols > huge_gram_flops)
+        return shape->cols <= WIDEST_IF_HUGE;
     return shape->cols <= (shape->rows >= TALL * shape->cols ? WIDEST_IF_TALL : WIDEST);
 }
 
 static pl_status prepare_kernels(pl_qr_plan *plan)
 {
     pl_context *context = plan->context;
+    PL_GPU_TRY(pl_report_create(context, &plan->report));
+    if (plan->shape.cols <= PL_THIN_COLS)
+        return pl_workspace_create(context, lay_out_thin, plan, &plan->workspace);
+
     cublasHandle_t blas = NULL;
     if (plan->shape.cols >= PL_CUBLAS_GRAM_COLS)
         PL_GPU_TRY(pl_cublas(context, PL_HOST_MEMORY, &blas));
-    PL_GPU_TRY(pl_report_create(context, &plan->report));
     PL_GPU_TRY(pl_report_create(context, &plan->state.findings));
     PL_GPU_TRY(pl_products_prepare(context));
     PL_GPU_TRY(pl_orthogonalize_prepare(context, &plan->state));

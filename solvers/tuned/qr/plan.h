@@ -19,6 +19,8 @@ typedef struct pl_qr_plan {
     void *library; /* cuSOLVER's plan, if that does the work */
 
     pl_operand a;
+    pl_thin_plan thin; /* if that has factors, the rest is unused */
+
     pl_preconditioner_state state;
     pl_stopping_rule rule; /* of no passes, after a failed factorisation */
 
@@ -31,11 +33,6 @@ typedef struct pl_qr_plan {
 pl_status pl_tuned_qr_factorize(pl_qr_plan *plan, void *a, int64_t lda);
 pl_status pl_tuned_qr_solve(pl_qr_plan *plan, int64_t count, const void *b, int64_t ldb, void *x,
                             int64_t ldx);
-
-static inline bool pl_qr_is_thin(const pl_qr_plan *plan)
-{
-    return plan->shape.cols <= PL_THIN_COLS;
-}
 
 static inline pl_operand pl_doubles(const double *values, int64_t rows, int64_t cols,
                                     int64_t stride)

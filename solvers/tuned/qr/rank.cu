@@ -1,5 +1,4 @@
 /* The rank rule, applied through the preconditioner: |P| is 1 / (A's smallest singular value). */
-#include "solvers/tuned/qr/rules.cuh"
 #include "solvers/tuned/qr/sweep.cuh"
 
 struct rank_job {

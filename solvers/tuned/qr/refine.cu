@@ -1,5 +1,4 @@
 /* The kernels of the solve: all of it for one right-hand side, and its small steps for several. */
-#include "solvers/tuned/qr/rules.cuh"
 #include "solvers/tuned/qr/sweep.cuh"
 
 /* Up to this size, one block is done before several could have met. */
@@ -58,8 +57,8 @@ static __device__ int rhs_exponent(const solve_job &job, const real *b)
 static __device__ bool is_settled(const pl_preconditioner_state &state, pl_stopping_rule rule,
                                   int pass, int64_t first)
 {
-    if (is_foreseen(rule, pass))
-        return meets_rule(rule, pass, 0, 0, 0);
+    if (pl_is_foreseen(rule, pass))
+        return pass == rule.passes;
     double x = 0, step = 0, image = 0;
     for (int j = threadIdx.x; j < state.n; j += blockDim.x) {
         x += state.weight[j] * state.x[first + j] * state.x[first + j];
@@ -69,7 +68,7 @@ static __device__ bool is_settled(const pl_preconditioner_state &state, pl_stopp
     x = sqrt(pl_block_sum(x));
     step = sqrt(pl_block_sum(step));
     image = sqrt(pl_block_sum(image));
-    return meets_rule(rule, pass, x, step, image);
+    return pl_meets_rule(rule, pass, x, step, image);
 }
 
 /* One block takes the scalings out of a solution. */

@@ -56,8 +56,8 @@ static pl_status refine_several(pl_qr_plan *plan, pl_operand b, pl_solution solu
     PL_GPU_TRY(pl_column_exponents(plan->context, &source, plan->b_exponent));
     for (int pass = 1; pass <= rule.passes + PL_SPARE_PASSES; pass++) {
         /* The host waits for the device's verdict only where it cannot foresee it. */
-        bool surely_last = pass == rule.passes && (pass == 1 || !rule.noisy);
-        pl_report *unsettled = pass == 1 || surely_last ? NULL : plan->state.findings;
+        bool surely_last = pl_is_foreseen(rule, pass) && pass == rule.passes;
+        pl_report *unsettled = pl_is_foreseen(rule, pass) ? NULL : plan->state.findings;
         PL_GPU_TRY(find_gradients(plan, b, pass));
         PL_GPU_TRY(find_steps(plan, b.cols));
         PL_GPU_TRY(pl_take_steps(plan->context, &plan->state,
@@ -76,13 +76,12 @@ static pl_status refine_several(pl_qr_plan *plan, pl_operand b, pl_solution solu
 pl_status pl_tuned_qr_solve(pl_qr_plan *plan, int64_t count, const void *b, int64_t ldb, void *x,
                             int64_t ldx)
 {
-    if (plan->rule.passes == 0)
-        return PL_OK; /* there are no columns, or the failure is already waiting */
     pl_solution solution = {x, ldx, plan->report};
     pl_operand rhs = {b, plan->a.rows, count, ldb, plan->a.precision, NULL};
-    if (pl_qr_is_thin(plan))
-        return pl_thin_refine(plan->context, &plan->state, plan->a, rhs, plan->rule, solution,
-                              plan->partial);
+    if (plan->thin.factors)
+        return pl_thin_solve(plan->context, plan->thin, plan->a, rhs, solution);
+    if (plan->rule.passes == 0)
+        return PL_OK; /* there are no columns, or the failure is already waiting */
     if (count == 1 || (plan->a.rows * plan->a.cols <= SMALL_ENTRIES && plan->a.rows <= SMALL_ROWS &&
                        count <= FEW_RHS))
         return pl_refine(plan->context, &plan->state, plan->a, rhs, plan->rule, solution);

@@ -9,7 +9,6 @@
 #include "solvers/gpu/cooperative.cuh"
 #include "solvers/tuned/cholesky/square.cuh"
 #include "solvers/tuned/qr/operand.cuh"
-#include "solvers/tuned/qr/rules.cuh"
 
 static_assert(PL_THIN_COLS == SQUARE_SIDE);
 constexpr int THIN_THREADS = SQUARE_SIDE * SQUARE_SIDE;
@@ -22,7 +21,7 @@ constexpr int SUMS_IN_FLIGHT = 24;
 /* The padding spreads a column over the banks of shared memory. */
 typedef double shared_square[SQUARE_SIDE][SQUARE_SIDE + 1];
 
-/* The thread's entry of a shared square. */
+/* The thread's entry of a shared square. Half a warp has a row. */
 __device__ __forceinline__ int own_row()
 {
     return threadIdx.x / SQUARE_SIDE;
@@ -33,12 +32,37 @@ __device__ __forceinline__ int own_col()
     return threadIdx.x % SQUARE_SIDE;
 }
 
+/* The sum over k of weight(k) times the value in thread k of the half warp. */
+template <typename Weight>
+__device__ __forceinline__ double mix(double value, Weight weight)
+{
+    double sum = 0;
+#pragma unroll
+    for (int k = 0; k < SQUARE_SIDE; k++)
+        sum += weight(k) * __shfl_sync(PL_ALL_LANES, value, k, SQUARE_SIDE);
+    return sum;
+}
+
 template <typename Entry>
 __device__ __forceinline__ square square_of(Entry entry)
 {
     square result;
     for_each_entry(result, [&](double &value, int i, int j) { value = entry(i, j); });
     return result;
+}
+
+/* Joins the squares entry by entry. */
+template <typename Join>
+__device__ __forceinline__ square joined(square a, square b, Join join)
+{
+    auto block = [&](double2 x, double2 y) { return double2{join(x.x, y.x), join(x.y, y.y)}; };
+    return {{block(a.left.top, b.left.top), block(a.left.bottom, b.left.bottom)},
+            {block(a.right.top, b.right.top), block(a.right.bottom, b.right.bottom)}};
+}
+
+__device__ __forceinline__ square times(square a, square b)
+{
+    return joined(a, b, [](double x, double y) { return x * y; });
 }
 
 /* c + a b' */
@@ -48,38 +72,38 @@ __device__ __forceinline__ square add_product(square c, square a, square b)
     return subtract_product(c, a, b);
 }
 
-/* Entry by entry. */
-__device__ __forceinline__ double2 times(double2 a, double2 b)
-{
-    return {a.x * b.x, a.y * b.y};
-}
+enum orientation { UPRIGHT, TRANSPOSED };
 
-__device__ __forceinline__ square times(square a, square b)
+/* Sixteen rows as they are stored; zero outside the matrix. Offsets from the lane's first entry are
+ * constants, which keeps the arithmetic on addresses from taking longer than the products. */
+template <typename real, orientation way>
+__device__ __forceinline__ square load_rows(const pl_operand &matrix, int64_t first)
 {
-    return {{times(a.left.top, b.left.top), times(a.left.bottom, b.left.bottom)},
-            {times(a.right.top, b.right.top), times(a.right.bottom, b.right.bottom)}};
-}
-
-/* Zero outside the matrix. */
-template <typename real>
-__device__ __forceinline__ double entry_of(const pl_operand &matrix, int64_t row, int col)
-{
-    bool inside = row < matrix.rows && col < matrix.cols;
-    return inside ? __ldg((const real *)matrix.data + row + col * matrix.stride) : real(0);
+    const int row = way == UPRIGHT ? lane_row() : lane_column();
+    const int col = way == UPRIGHT ? lane_column() : lane_row();
+    const real *from = (const real *)matrix.data + col * matrix.stride + row + first;
+    const int rows_left = (int)(matrix.rows - first) - row, cols_left = (int)matrix.cols - col;
+    return square_of([&](int i, int j) {
+        int down = (way == UPRIGHT ? i : j) - row, across = (way == UPRIGHT ? j : i) - col;
+        bool inside = down < rows_left && across < cols_left;
+        return inside ? __ldg(from + across * matrix.stride + down) : real(0);
+    });
 }
 
 /* Adjacent blocks of a grid. Teams of more than one need a cooperative launch. */
 struct team {
     int size;
-    double *room; /* a square for each block of the grid */
+    double *room; /* two squares for each block of the grid, used in turn */
+    int turn;
 
     /* No more than a block for each multiprocessor, since each reads the sums of all its team. */
-    static team among(int64_t teams, const pl_gpu &gpu, int64_t rows, pl_partial_sums partial)
+    static team among(int64_t teams, const pl_gpu &gpu, int64_t rows, double *room)
     {
-        constexpr int ROWS_WORTH_A_BLOCK = 3 * SQUARES_IN_FLIGHT * THIN_WARPS * SQUARE_SIDE;
-        int64_t blocks = std::min<int64_t>(gpu.processors, partial.capacity / THIN_THREADS);
-        int64_t size = std::min(blocks / teams, pl_ceil_div(rows, ROWS_WORTH_A_BLOCK));
-        return {(int)std::max<int64_t>(size, 1), partial.values};
+        constexpr int BATCH_ROWS = SQUARES_IN_FLIGHT * THIN_WARPS * SQUARE_SIDE;
+        constexpr int LONE_BATCHES = 3; /* done before several blocks could have met */
+        int64_t batches = pl_ceil_div(rows, BATCH_ROWS);
+        int64_t size = batches <= LONE_BATCHES ? 1 : std::min(gpu.processors / teams, batches);
+        return {(int)std::max<int64_t>(size, 1), room, 0};
     }
 
     __device__ int index() const
@@ -106,9 +130,19 @@ struct team {
         }
     }
 
+    /* Returns the values of all the grid's threads. */
+    __device__ __forceinline__ const double *exchange(double own)
+    {
+        double *values = room + turn * gridDim.x * THIN_THREADS;
+        turn = 1 - turn;
+        values[pl_thread_index()] = own;
+        pl_sync_grid();
+        return values;
+    }
+
     /* The thread's entry of all the warps' squares, joined in a fixed order. The grid calls it. */
     template <typename Join>
-    __device__ __forceinline__ double combine(square own, Join join) const
+    __device__ __forceinline__ double combine(square own, Join join)
     {
         __shared__ shared_square of_warp[THIN_WARPS];
         __syncthreads(); /* the previous squares may still be being read */
@@ -121,37 +155,48 @@ struct team {
         if (size == 1)
             return total;
 
-        room[pl_thread_index()] = total;
-        pl_sync_grid();
+        const double *sums = exchange(total) + index() * size * THIN_THREADS + threadIdx.x;
         total = 0;
-        const double *sums = room + index() * size * THIN_THREADS + threadIdx.x;
 #pragma unroll 1
         for (int first = 0; first < size; first += SUMS_IN_FLIGHT) {
 #pragma unroll
             for (int block = first; block < first + SUMS_IN_FLIGHT; block++)
                 total = join(total, block < size ? __ldcg(&sums[block * THIN_THREADS]) : 0);
         }
-        pl_sync_grid();
         return total;
     }
 
-    __device__ __forceinline__ double sum(square own) const
+    __device__ __forceinline__ double sum(square own)
     {
         return combine(own, [](double a, double b) { return a + b; });
     }
 
+    /* That of the largest entry in column own_row(). Floats need none, being summed as doubles. */
+    template <typename real>
+    __device__ __forceinline__ int exponent_of(const pl_operand &matrix)
+    {
+        if (sizeof(real) < sizeof(double))
+            return 0;
+        auto larger = [](double so_far, double entry) { return fmax(so_far, fabs(entry)); };
+        square largest = {};
+        for_each_square(matrix.rows, [&](int64_t first) {
+            largest = joined(largest, load_rows<real, TRANSPOSED>(matrix, first), larger);
+        });
+        double entry = combine(largest, larger);
+        for (int distance = SQUARE_SIDE / 2; distance > 0; distance /= 2)
+            entry = larger(entry, __shfl_xor_sync(PL_ALL_LANES, entry, distance));
+        return usable_exponent(ilogb(fmax(entry, DBL_MIN)));
+    }
+
     /* Whether the condition holds in any thread that meets this one in `combine`. */
-    __device__ bool anywhere(bool condition) const
+    __device__ __forceinline__ bool anywhere(bool condition)
     {
         condition = __syncthreads_or(condition);
         if (size == 1 || size == gridDim.x)
             return condition;
-        if (threadIdx.x == 0)
-            room[blockIdx.x] = condition;
-        pl_sync_grid();
+        const double *others = exchange(condition);
         for (int block = threadIdx.x; block < gridDim.x; block += THIN_THREADS)
-            condition |= __ldcg(&room[block]) != 0;
-        pl_sync_grid();
+            condition |= __ldcg(&others[block * THIN_THREADS]) != 0;
         return __syncthreads_or(condition);
     }
 };
