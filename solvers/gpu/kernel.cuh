@@ -72,6 +72,30 @@ pl_status pl_read_back(pl_context *context, T *to, const T *from, int64_t count)
     return pl_gpu_wait(context, nullptr, nullptr);
 }
 
+/* Ends a step that works in temporary memory: waits for the stream, and releases that. */
+inline pl_status pl_release_after(pl_context *context, pl_status step, void *memory)
+{
+    pl_status waited = pl_gpu_wait(context, nullptr, nullptr);
+    pl_release(context, memory);
+    return step != PL_OK ? step : waited;
+}
+
+/* Gives `enqueue` a number on the device that starts at zero, and waits for what it leaves there.
+ */
+template <typename Enqueue>
+pl_status pl_measure(pl_context *context, int32_t *result, Enqueue enqueue)
+{
+    int32_t *number = (int32_t *)pl_allocate(context, sizeof *number);
+    if (!number)
+        return pl_fail(context, PL_OUT_OF_MEMORY, "no room on the GPU for a counter");
+    pl_status status = [&] {
+        PL_CUDA_TRY(context, cudaMemsetAsync(number, 0, sizeof *number, pl_stream(context)));
+        PL_GPU_TRY(enqueue(number));
+        return pl_read_back(context, result, number, 1);
+    }();
+    return pl_release_after(context, status, number);
+}
+
 __device__ __forceinline__ int64_t pl_thread_index()
 {
     return (int64_t)blockIdx.x * blockDim.x + threadIdx.x;

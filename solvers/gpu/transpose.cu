@@ -75,8 +75,5 @@ pl_status pl_gpu_transpose_create(pl_context *context, const pl_sparse_pattern &
     sorting_space space = {a.blocks, nullptr, nullptr};
     void *memory = nullptr;
     PL_GPU_TRY(pl_workspace_create(context, lay_out_sorting, &space, &memory));
-    pl_status status = sort_by_column(context, a, space, *transpose);
-    pl_status waited = pl_gpu_wait(context, nullptr, nullptr);
-    pl_release(context, memory);
-    return status != PL_OK ? status : waited;
+    return pl_release_after(context, sort_by_column(context, a, space, *transpose), memory);
 }

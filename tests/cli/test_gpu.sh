@@ -13,7 +13,7 @@ expect_json check.json '[.checks[] | select(.name | test("^(cholesky|qr|spmv|nor
 for method in tiles cusolver; do
     expect_exit 0 plumbline check --solver tuned --filter '^cholesky/' --set "cholesky=$method"
 done
-for form in plain balanced sliced; do
+for form in plain balanced sliced strips; do
     expect_exit 0 plumbline check --solver tuned --filter '^spmv' --set "sparse=$form"
 done
 expect_exit 0 plumbline bench --suite smoke --out run.json

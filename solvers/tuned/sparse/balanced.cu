@@ -4,6 +4,7 @@
 /* Large shares cut fewer long rows, and small ones spread a small matrix over more processors. */
 constexpr int SMALL_BLOCK = 256, LARGE_BLOCK = 512, PER_THREAD = 4;
 constexpr int MANY_ENTRIES = 1 << 16; /* for each processor */
+constexpr int PARTS_AT_ONCE = 8;      /* for each lane */
 constexpr int LANE_TERMS = 16; /* a row with more for each of its lanes gets the whole warp */
 
 /* The most by which a share grows when it begins at a row's start. */
@@ -17,24 +18,16 @@ static constexpr __host__ __device__ int share_size(int threads)
     return threads * PER_THREAD - short_row(threads);
 }
 
-/* On the path, row r starts at r + row_start[r]. */
 static __global__ void find_starts(pl_balanced plan)
 {
     int64_t share = pl_thread_index();
     if (share > plan.count)
         return;
     const int32_t *start = plan.a.pattern.row_start;
-    int64_t place = share * share_size(plan.threads), row = 0;
-    for (int64_t last = plan.a.rows(); row < last;) {
-        int64_t middle = (row + last + 1) / 2;
-        if (middle + start[middle] <= place)
-            row = middle;
-        else
-            last = middle - 1;
-    }
+    int64_t place = share * share_size(plan.threads);
+    int32_t row = pl_row_on_path(plan.a.pattern, place);
     bool inside = row < plan.a.rows() && start[row + 1] - start[row] > short_row(plan.threads);
-    plan.starts[share] = {(int32_t)row, inside ? (int32_t)(place - row) : start[row]};
-    plan.arrivals[share] = 0;
+    plan.starts[share] = {row, inside ? (int32_t)(place - row) : start[row]};
 }
 
 static void lay_out(void *self, pl_layout *layout)
@@ -42,8 +35,7 @@ static void lay_out(void *self, pl_layout *layout)
     pl_balanced *plan = (pl_balanced *)self;
     size_t size = pl_real_size(plan->a.pattern.precision);
     plan->starts = pl_take<pl_share_start>(layout, plan->count + 1);
-    plan->arrivals = pl_take<int32_t>(layout, plan->count + 1);
-    plan->parts = pl_layout_take(layout, 2 * plan->count, size);
+    plan->parts = pl_layout_take(layout, plan->count, size);
     if (plan->a.origin)
         plan->stored = pl_layout_take(layout, plan->a.pattern.blocks, size);
 }
@@ -57,6 +49,8 @@ pl_status pl_balanced_create(pl_context *context, const pl_operand &a, pl_balanc
     balanced->count =
         (int32_t)pl_ceil_div(a.rows() + a.pattern.blocks, share_size(balanced->threads));
     PL_GPU_TRY(pl_workspace_create(context, lay_out, balanced, &balanced->memory));
+    size_t bytes = balanced->count * pl_real_size(a.pattern.precision);
+    PL_CUDA_TRY(context, cudaMemsetAsync(balanced->parts, 0xff, bytes, pl_stream(context)));
     return pl_launch_each(context, find_starts, balanced->count + 1, *balanced);
 }
 
@@ -135,48 +129,66 @@ static __device__ __forceinline__ real row_sum(const real *products, int begin, 
     return sum;
 }
 
-/* Hands in the owner's part of a row that spans shares `first` to `last`. If the others are in,
- * returns true and the whole sum. The whole warp calls it. */
+/* A part is its own flag, so it needs no fence. */
 template <typename real>
-static __device__ bool hand_in(const pl_balanced &plan, int owner, int first, int last, real &sum)
+static __device__ __forceinline__ void hand_on(const pl_balanced &plan, real part)
 {
-    int lane = threadIdx.x % PL_WARP, arrived = 0;
-    real *parts = (real *)plan.parts;
-    first = __shfl_sync(PL_ALL_LANES, first, owner);
-    last = __shfl_sync(PL_ALL_LANES, last, owner);
-    if (lane == owner) {
-        parts[2 * blockIdx.x + ((int)blockIdx.x == first)] = sum;
-        /* Counts round to zero. It orders memory at less cost than a full fence on either side. */
-        asm volatile("atom.acq_rel.gpu.global.inc.u32 %0, [%1], %2;"
-                     : "=r"(arrived)
-                     : "l"(plan.arrivals + first), "r"(last - first)
-                     : "memory");
+    ((volatile real *)plan.parts)[blockIdx.x] = pl_storable(part);
+}
+
+/* Waits for the parts from share `first` to the one before this, and takes them. The whole warp
+ * calls it, and gets their sum. */
+template <typename real>
+static __device__ __forceinline__ real collect(const pl_balanced &plan, int first)
+{
+    volatile real *parts = (real *)plan.parts;
+    int end = (int)blockIdx.x;
+    real sum = 0;
+    for (int share = first + threadIdx.x; share < end; share += PARTS_AT_ONCE * PL_WARP) {
+        real part[PARTS_AT_ONCE];
+        bool complete = false;
+        while (!complete) {
+            complete = true;
+#pragma unroll
+            for (int k = 0; k < PARTS_AT_ONCE; k++) {
+                part[k] = share + k * PL_WARP < end ? parts[share + k * PL_WARP] : 0;
+                complete &= pl_is_stored(part[k]);
+            }
+        }
+#pragma unroll
+        for (int k = 0; k < PARTS_AT_ONCE; k++) {
+            sum += part[k];
+            if (share + k * PL_WARP < end)
+                parts[share + k * PL_WARP] = pl_missing<real>();
+        }
     }
-    if (__shfl_sync(PL_ALL_LANES, arrived, owner) != last - first)
-        return false;
-    __syncwarp(); /* passes what the owner has acquired on to the other lanes */
-    real whole = 0;
-#pragma unroll 8
-    for (int share = first + lane; share <= last; share += PL_WARP)
-        whole += __ldcg(parts + 2 * share + (share == first));
-    whole = pl_warp_sum(whole);
-    sum = lane == owner ? whole : sum;
-    return true;
+    return pl_warp_sum(sum);
+}
+
+/* For a share that lies within one row. */
+template <int THREADS, typename real>
+static __device__ __forceinline__ void hand_on_all(const pl_balanced &plan, const real *products,
+                                                   int count)
+{
+    real sum = 0;
+    for (int k = threadIdx.x; k < count; k += THREADS)
+        sum += products[k];
+    sum = pl_block_sum(sum);
+    if (threadIdx.x == 0)
+        hand_on(plan, sum);
 }
 
 /* A thread block owns a share. Threads first take entries in turn; then each row gets a group of
- * as many lanes as there are to spare. */
+ * as many lanes as there are to spare. A row that began earlier is finished last, so that no block
+ * waits before it has handed on its own part. */
 template <typename real, int THREADS>
 static __global__ void __launch_bounds__(THREADS)
     multiply_shares(pl_balanced plan, const real *x, real *y, bool accumulate)
 {
-    constexpr int SHARE = share_size(THREADS);
     __shared__ real products[THREADS * PER_THREAD];
-    if (threadIdx.x == 0) { /* so that handing in does not wait for memory */
-        pl_prefetch(plan.arrivals + blockIdx.x);
-        pl_prefetch((real *)plan.parts + 2 * blockIdx.x);
-    }
     pl_share_start from = plan.starts[blockIdx.x], to = plan.starts[blockIdx.x + 1];
+    if (threadIdx.x == 0) /* so that collecting does not wait for memory */
+        pl_prefetch((real *)plan.parts + blockIdx.x);
     int32_t last_row = min(to.row, (int32_t)plan.a.pattern.block_rows - 1);
     int rows = last_row - from.row + 1, count = to.entry - from.entry;
     int lane_bits = min(max(__clz(rows - 1) - __clz(THREADS - 1), 0), 5), lanes = 1 << lane_bits;
@@ -185,26 +197,36 @@ static __global__ void __launch_bounds__(THREADS)
 
     owned_row<real> own = load_row(plan, own_first, last_row, y, leads && accumulate);
     form_products<THREADS>(plan, from.entry, count, x, products);
+    if (from.row == to.row)
+        return hand_on_all<THREADS>(plan, products, count);
     __syncthreads();
 
+    int32_t first_begin = own.begin; /* thread 0 leads the first row */
+    real unfinished = 0;
     for (int done = THREADS;; done += THREADS) {
         owned_row<real> next = load_row(plan, own_first + done, last_row, y, accumulate);
         real sum = row_sum(products, max(own.begin, from.entry) - from.entry,
                            min(own.end, to.entry) - from.entry, lanes);
-        bool is_here = leads && own.row >= 0 && (own.row < to.row || own.begin < to.entry);
-        bool is_whole = own.begin >= from.entry && own.row < to.row;
-        unsigned split = __ballot_sync(PL_ALL_LANES, is_here && !is_whole);
-        for (; split; split &= split - 1) {
-            int owner = __ffs(split) - 1;
-            bool ended = hand_in(plan, owner, (int)(((uint32_t)own.row + own.begin) / SHARE),
-                                 (int)(((uint32_t)own.row + own.end) / SHARE), sum);
-            is_whole |= ended && (int)threadIdx.x % PL_WARP == owner;
+        if (leads && own.row == to.row) {
+            if (own.begin < to.entry)
+                hand_on(plan, sum);
+        } else if (leads && own.row >= 0) {
+            if (own.begin < from.entry)
+                unfinished = own.before + sum;
+            else
+                y[own.row] = own.before + sum;
         }
-        if (is_here && is_whole)
-            y[own.row] = own.before + sum;
         if (done >= rows)
             break;
         own = next;
+    }
+
+    first_begin = __shfl_sync(PL_ALL_LANES, first_begin, 0);
+    if (threadIdx.x < PL_WARP && first_begin < from.entry) {
+        real earlier =
+            collect<real>(plan, ((uint32_t)from.row + first_begin) / share_size(THREADS));
+        if (threadIdx.x == 0)
+            y[from.row] = unfinished + earlier;
     }
 }
 

@@ -1,8 +1,9 @@
 /* The product with a CSR matrix that has no structure to exploit, or is too small to repay it.
  *
  * Entries and row ends, in their order, are dealt out to thread blocks in equal shares (the merge
- * path). A share does not begin inside a short row. The parts of a long row are added, in a fixed
- * order, by whichever block finishes last, so one kernel does it all. */
+ * path). A share does not begin inside a short row. The block in which a long row ends waits for
+ * the earlier blocks' parts of it and adds them in a fixed order, so one kernel does it all. Like
+ * CUB's scans, that relies on blocks starting in the order of their numbers. */
 #ifndef PL_SOLVERS_TUNED_SPARSE_BALANCED_CUH
 #define PL_SOLVERS_TUNED_SPARSE_BALANCED_CUH
 
@@ -17,9 +18,8 @@ struct pl_balanced {
     int threads;            /* of a block */
     int32_t count;          /* of shares */
     pl_share_start *starts; /* for each share, and one past the last */
-    void *parts;            /* for each share, of the row that it continues and of one it begins */
-    int32_t *arrivals;      /* by the first share of a row; zero between products */
-    void *stored;           /* the values in order, if the caller's are not */
+    void *parts;  /* for each share, of the row that ends later; missing between products */
+    void *stored; /* the values in order, if the caller's are not */
     const void *values;
     void *memory; /* free it by pl_release, also after a failure */
 };

@@ -25,9 +25,6 @@ struct pl_diagonals {
     int count, band_count;
     int32_t offset[PL_MAX_DIAGONALS]; /* column less row, rising */
     int shift[PL_MAX_DIAGONALS]; /* its band's first sum, plus its distance from the band's first */
-    /* Neighbours that add to the same two tiles of running sums do so together. The last of them
-     * has the first tile here, and the others -1. */
-    int sums[PL_MAX_DIAGONALS];
     pl_band bands[PL_MAX_DIAGONALS];
 
     int32_t reach; /* the widest band, in columns past its first */

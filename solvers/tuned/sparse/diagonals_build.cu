@@ -87,13 +87,9 @@ static int form_bands(pl_diagonals &d, int64_t max_reach)
             d.bands[d.band_count++] = {d.offset[k], sums, 0};
         pl_band &band = d.bands[d.band_count - 1];
         int32_t past_first = d.offset[k] - band.offset;
-        int own_sums = band.first_sums + past_first / PL_TILE_ROWS;
-        if (k > 0 && d.sums[k - 1] == own_sums)
-            d.sums[k - 1] = -1;
-        d.sums[k] = own_sums;
         d.shift[k] = band.first_sums * PL_TILE_ROWS + past_first;
         d.reach = std::max(d.reach, past_first);
-        band.end_sums = sums = own_sums + 2;
+        band.end_sums = sums = band.first_sums + (int)pl_ceil_div(past_first, PL_TILE_ROWS) + 1;
     }
     return sums;
 }
@@ -161,7 +157,7 @@ pl_status pl_diagonals_create_normal(pl_context *context, const pl_operand &a,
     size_t size = pl_real_size(a.pattern.precision);
     d.tiles = (int32_t)pl_ceil_div(d.rows + d.reach, PL_TILE_ROWS);
     int window = d.count > PL_FEW_DIAGONALS ? sums : 0;
-    d.shared_bytes = (size_t)(d.count + sums + window) * PL_TILE_ROWS * size;
+    d.shared_bytes = (size_t)(sums + window) * PL_TILE_ROWS * size;
     PL_GPU_TRY(pl_diagonals_occupancy(context, a.pattern.precision, d, &resident));
     if (resident > 0)
         d.tiles_per_block = (int32_t)pl_ceil_div(d.tiles, processors * resident);

@@ -22,7 +22,7 @@ static __global__ void multiply_rows(const __grid_constant__ pl_diagonals d, con
 #pragma unroll
         for (int b = 0; b < batch; b++)
             if (first + b < d.count)
-                sum = pl_is_stored(value[b]) ? fma(value[b], factor[b], sum) : sum;
+                sum = pl_add_product(sum, value[b], factor[b]);
     }
     y[row] = before + sum;
 }

@@ -5,6 +5,7 @@
 
 constexpr int TILE = PL_TILE_ROWS;
 constexpr int FEW = PL_FEW_DIAGONALS;
+constexpr int MOST_FOR_THREE = 28; /* diagonals, if three blocks are to share the registers */
 
 /* The blocks that fill a processor. It takes them all to keep a narrow band's loads in flight. */
 #if __CUDA_ARCH__ == 800 || __CUDA_ARCH__ == 900 || __CUDA_ARCH__ == 1000
@@ -12,6 +13,33 @@ constexpr int FULL_OCCUPANCY = 2048 / TILE;
 #else
 constexpr int FULL_OCCUPANCY = 1024 / TILE;
 #endif
+
+/* A thread's row of a tile. The loops over it are unrolled for the most diagonals, so that it stays
+ * in registers. */
+template <typename real, int most>
+struct loaded_row {
+    real value[most], factor[most <= FEW ? most : 1];
+
+    __device__ __forceinline__ void load(const pl_diagonals &d, int32_t row, int k,
+                                         const real *values, const real *x)
+    {
+        value[k] = __ldcs(values + k * TILE);
+        if constexpr (most <= FEW)
+            factor[k] = pl_diagonal_factor(d, row, k, x);
+    }
+
+    /* The row's entry of A x. */
+    __device__ __forceinline__ real times(const pl_diagonals &d, const real *window) const
+    {
+        real sum = 0;
+#pragma unroll
+        for (int k = 0; k < most; k++) {
+            real own = most <= FEW ? factor[most <= FEW ? k : 0] : window[d.shift[k]];
+            sum = pl_add_product(sum, value[k], own);
+        }
+        return sum;
+    }
+};
 
 /* threadIdx.x, read afresh. The compiler would keep an address for each diagonal from one tile to
  * the next, and run out of registers. */
@@ -21,52 +49,6 @@ static __device__ __forceinline__ unsigned own_place()
     asm volatile("" : "+r"(place));
     return place;
 }
-
-/* A thread's share of a tile, loaded while the tile before is still being added up. The loops over
- * it are unrolled for the most diagonals, so that it stays in registers. */
-template <typename real, int most>
-struct loaded_row {
-    real value[most], factor[most <= FEW ? most : 1];
-
-    /* What the rows before the first needed leave in the sums is never written out. */
-    __device__ __forceinline__ void load(const pl_diagonals &d, int32_t tile, bool needed,
-                                         const real *x)
-    {
-        const real *values = (const real *)d.values + (int64_t)tile * d.count * TILE + threadIdx.x;
-#pragma unroll
-        for (int k = 0; k < most; k++) {
-            value[k] = needed && k < d.count ? __ldcs(values + k * TILE) : 0;
-            if constexpr (most <= FEW)
-                factor[k] =
-                    k < d.count ? pl_diagonal_factor(d, tile * TILE + threadIdx.x, k, x) : 0;
-        }
-    }
-
-    /* The row's entry of A x. */
-    __device__ __forceinline__ real times(const pl_diagonals &d, const real *window) const
-    {
-        unsigned place = own_place();
-        real sum = 0;
-#pragma unroll
-        for (int k = 0; k < most; k++) {
-            real own = most <= FEW ? factor[most <= FEW ? k : 0] : window[place + d.shift[k]];
-            sum = k < d.count && pl_is_stored(value[k]) ? fma(value[k], own, sum) : sum;
-        }
-        return sum;
-    }
-
-    /* Thread j adds up the terms in place j of each diagonal, so they are stored shifted. */
-    __device__ __forceinline__ void store_terms(const pl_diagonals &d, real inner,
-                                                real *terms) const
-    {
-        unsigned place = own_place();
-#pragma unroll
-        for (int k = 0; k < most; k++)
-            if (k < d.count)
-                terms[k * TILE + (place + d.shift[k]) % TILE] =
-                    pl_is_stored(value[k]) ? value[k] * inner : 0;
-    }
-};
 
 /* Starts to copy the entries of x that a tile needs, laid out like the running sums. Loading them
  * when they are needed would wait behind the other blocks' values, several times over. */
@@ -85,30 +67,6 @@ static __device__ __forceinline__ void fetch_window(const pl_diagonals &d, int32
     __pipeline_commit();
 }
 
-/* A term that the shift has wrapped round belongs to the next tile of sums. */
-template <int most, typename real>
-static __device__ __forceinline__ void add_terms(const pl_diagonals &d, const real *terms,
-                                                 real *sums)
-{
-    int place = (int)own_place();
-    real own = 0, next = 0;
-#pragma unroll
-    for (int k = 0; k < most; k++) {
-        if (k >= d.count)
-            break;
-        real term = terms[place + k * TILE];
-        if (place >= (d.shift[k] & (TILE - 1)))
-            own += term;
-        else
-            next += term;
-        if (d.sums[k] >= 0) {
-            sums[place + d.sums[k] * TILE] += own;
-            sums[place + (d.sums[k] + 1) * TILE] += next;
-            own = next = 0;
-        }
-    }
-}
-
 /* Takes the first tile of a band's sums, which is complete, and moves the others up. */
 template <typename real>
 static __device__ __forceinline__ real advance(const pl_band &band, real *sums)
@@ -123,42 +81,58 @@ static __device__ __forceinline__ real advance(const pl_band &band, real *sums)
     return carried;
 }
 
-/* A thread block owns a stretch of tiles. A thread owns one row of each, and one place in each tile
- * of running sums. */
+/* A thread block owns a stretch of tiles. A thread owns one row of each, and between tiles one
+ * place in each tile of running sums. The rows of one diagonal add to different sums, so the
+ * diagonals take turns. A value that has had its turn makes room for the next tile's. */
 template <typename real, int most>
-static __global__ void __launch_bounds__(TILE, most <= 3 ? FULL_OCCUPANCY : 2)
+static __global__ void __launch_bounds__(TILE, most <= 3                ? FULL_OCCUPANCY
+                                               : most <= MOST_FOR_THREE ? 3
+                                                                        : 2)
     multiply_tiles(const __grid_constant__ pl_diagonals d, const real *x, real *y, bool accumulate)
 {
     extern __shared__ double shared[];
-    real *terms = (real *)shared, *sums = terms + d.count * TILE + threadIdx.x;
     int sum_tiles = d.bands[d.band_count - 1].end_sums;
-    real *window = terms + (d.count + sum_tiles) * TILE;
+    real *window = (real *)shared + sum_tiles * TILE;
     int32_t first = blockIdx.x * d.tiles_per_block, end = min(first + d.tiles_per_block, d.tiles);
     int32_t first_needed = max(first * TILE - d.reach, 0), tile = first_needed / TILE;
-    loaded_row<real, most> loaded;
-    loaded.load(d, tile, tile * TILE + (int)threadIdx.x >= first_needed, x);
+    int32_t row = tile * TILE + threadIdx.x;
+    const real *values = (const real *)d.values + (int64_t)tile * d.count * TILE + threadIdx.x;
+    loaded_row<real, most> loaded = {};
+#pragma unroll
+    for (int k = 0; k < most; k++) {
+        loaded.value[k] = pl_missing<real>();
+        if (k < d.count && row >= first_needed)
+            loaded.load(d, row, k, values, x);
+    }
+    for (int i = 0; i < sum_tiles; i++)
+        ((real *)shared)[i * TILE + threadIdx.x] = 0;
     if (most > FEW)
         fetch_window(d, tile, x, window);
-    for (int i = 0; i < sum_tiles; i++)
-        sums[i * TILE] = 0;
 
-    for (; tile < end; tile++) {
-        int32_t row = tile * TILE + threadIdx.x, column = row + d.offset[0];
+    for (; tile < end; tile++, row += TILE) {
+        int32_t column = row + d.offset[0];
+        values += d.count * TILE;
         bool writes_y = !d.band_sums && tile >= first && (uint32_t)column < (uint32_t)d.cols;
         real before = writes_y && accumulate ? y[column] : 0;
-        if (most > FEW)
+        if (most > FEW) {
             __pipeline_wait_prior(0);
-        __syncthreads();
-        loaded.store_terms(d, loaded.times(d, window), terms);
-        if (tile + 1 < end)
-            loaded.load(d, tile + 1, true, x);
+            __syncthreads();
+        }
+        real inner = loaded.times(d, window + own_place());
+        real *sums = (real *)shared + own_place();
         if (writes_y && accumulate && threadIdx.x % PL_LINE<real> == 0)
             pl_prefetch(y + min(column + TILE, d.cols - 1));
-        __syncthreads();
-        if (most > FEW && tile + 1 < end)
-            fetch_window(d, tile + 1, x, window);
-
-        add_terms<most>(d, terms, terms + d.count * TILE);
+#pragma unroll
+        for (int k = 0; k < most; k++) {
+            if (k >= d.count)
+                break;
+            sums[d.shift[k]] = pl_add_product(sums[d.shift[k]], loaded.value[k], inner);
+            if (tile + 1 < end)
+                loaded.load(d, row + TILE, k, values, x);
+            __syncthreads();
+            if (most > FEW && k == 0 && tile + 1 < end)
+                fetch_window(d, tile + 1, x, window);
+        }
 #pragma unroll 1
         for (int g = 0; g < d.band_count; g++) {
             real sum = advance(d.bands[g], sums);
@@ -191,7 +165,9 @@ static auto kernel_for(const pl_diagonals &d)
 {
     if (d.count <= FEW)
         return d.count <= 3 ? multiply_tiles<real, 3> : multiply_tiles<real, FEW>;
-    return d.count <= 16 ? multiply_tiles<real, 16> : multiply_tiles<real, PL_MAX_DIAGONALS>;
+    if (d.count <= MOST_FOR_THREE)
+        return d.count <= 16 ? multiply_tiles<real, 16> : multiply_tiles<real, MOST_FOR_THREE>;
+    return multiply_tiles<real, PL_MAX_DIAGONALS>;
 }
 
 pl_status pl_diagonals_occupancy(pl_context *context, pl_precision precision, const pl_diagonals &d,

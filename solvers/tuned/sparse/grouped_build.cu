@@ -262,12 +262,10 @@ pl_status pl_grouped_create(pl_context *context, const pl_operand &a, pl_grouped
     void *memory = nullptr;
     PL_GPU_TRY(pl_workspace_create(context, lay_out_rows, grouped, &grouped->memory[0]));
     PL_GPU_TRY(pl_workspace_create(context, lay_out_analysis, &work, &memory));
-    pl_status status = analyse(context, work, *grouped);
-    pl_status waited = pl_gpu_wait(context, nullptr, nullptr);
-    pl_release(context, memory);
+    pl_status status = pl_release_after(context, analyse(context, work, *grouped), memory);
     if (!grouped->memory[1])
         pl_grouped_destroy(context, grouped);
-    return status != PL_OK ? status : waited;
+    return status;
 }
 
 void pl_grouped_destroy(pl_context *context, pl_grouped *grouped)

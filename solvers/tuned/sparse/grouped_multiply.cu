@@ -26,7 +26,7 @@ static __device__ __forceinline__ real add_row(const pl_grouped &g, int32_t row,
         inner = fma(value[k], (real)shared_x[k], inner);
 #pragma unroll
     for (int k = 0; k < PL_MAX_OWN; k++)
-        inner = pl_is_stored(own[k]) ? fma(own[k], own_x[k], inner) : inner;
+        inner = pl_add_product(inner, own[k], own_x[k]);
 #pragma unroll
     for (int k = 0; k < PL_MAX_SHARED; k++)
         sums[k] = fma(value[k], inner, sums[k]);

@@ -57,6 +57,21 @@ __device__ __forceinline__ pl_operand_entry pl_entry_of(const pl_operand &a,
                      : (block * height + row.line) * width + j};
 }
 
+/* The merge path takes a CSR matrix's entries and row ends in their order, so that row r starts at
+ * r + row_start[r]. This is the row at a place on it, or one past the last at its end. */
+__device__ inline int32_t pl_row_on_path(const pl_sparse_pattern &pattern, int64_t place)
+{
+    int64_t row = 0;
+    for (int64_t last = pattern.block_rows; row < last;) {
+        int64_t middle = (row + last + 1) / 2;
+        if (middle + pattern.row_start[middle] <= place)
+            row = middle;
+        else
+            last = middle - 1;
+    }
+    return (int32_t)row;
+}
+
 /* A form with places for missing entries sets all their bits, so that an infinity in x spreads only
  * through the stored ones. */
 template <typename real>
@@ -82,6 +97,14 @@ __device__ __forceinline__ bool pl_is_stored(double value)
 __device__ __forceinline__ bool pl_is_stored(float value)
 {
     return __float_as_int(value) != -1;
+}
+
+/* sum + value * factor, unless the value is missing. */
+template <typename real>
+__device__ __forceinline__ real pl_add_product(real sum, real value, real factor)
+{
+    real added = fma(value, factor, sum);
+    return pl_is_stored(value) ? added : sum;
 }
 
 #endif

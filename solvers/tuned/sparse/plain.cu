@@ -1,11 +1,31 @@
 /* Sparse products without analysis. */
 #include "solvers/tuned/sparse/plain.cuh"
 
-/* A group of lanes owns a row, and takes its entries in turn. */
-template <typename real, bool scalar>
-static __global__ void multiply_rows(pl_operand a, int lane_bits, const real *__restrict__ values,
-                                     const real *__restrict__ x, real *y, bool accumulate)
+constexpr int FEW_ENTRIES = 4096; /* for each processor; the time is then all latency */
+
+/* The blocks each have an equal part of a short array brought into L2. */
+template <typename T>
+static __device__ __forceinline__ void prefetch_together(const T *array, int64_t count)
 {
+    uint32_t lines = (uint32_t)((count + PL_LINE<T> - 1) / PL_LINE<T>);
+#pragma unroll 1
+    for (uint32_t line = threadIdx.x * gridDim.x + blockIdx.x; line < lines;
+         line += gridDim.x * blockDim.x)
+        pl_prefetch(array + line * PL_LINE<T>);
+}
+
+/* A group of lanes owns a row, and takes its entries in turn. A small CSR matrix is asked for all
+ * at once, so that only the first of the three dependent loads waits for memory. */
+template <typename real, bool scalar, int BATCH>
+static __global__ void multiply_rows(pl_operand a, int lane_bits, const real *__restrict__ values,
+                                     const real *__restrict__ x, real *y, bool accumulate,
+                                     bool prefetch)
+{
+    if (scalar && prefetch) {
+        prefetch_together(x, a.pattern.block_cols <= a.pattern.blocks ? a.pattern.block_cols : 0);
+        prefetch_together(a.pattern.column, a.pattern.blocks);
+        prefetch_together(values, a.pattern.blocks);
+    }
     if (scalar)
         a.pattern.block_height = a.pattern.block_width = 1;
     int lanes = 1 << lane_bits, lane = threadIdx.x & (lanes - 1);
@@ -15,19 +35,19 @@ static __global__ void multiply_rows(pl_operand a, int lane_bits, const real *__
     real before = exists && accumulate && lane == 0 ? y[i] : 0;
 
     real sum = 0;
-    for (int64_t k = lane; k < row.length; k += PL_PLAIN_BATCH * lanes) {
-        pl_operand_entry entry[PL_PLAIN_BATCH];
-        real value[PL_PLAIN_BATCH], factor[PL_PLAIN_BATCH];
+    for (int64_t k = lane; k < row.length; k += BATCH * lanes) {
+        pl_operand_entry entry[BATCH];
+        real value[BATCH], factor[BATCH];
 #pragma unroll
-        for (int b = 0; b < PL_PLAIN_BATCH; b++)
+        for (int b = 0; b < BATCH; b++)
             entry[b] = pl_entry_of(a, row, min(k + b * lanes, row.length - 1));
 #pragma unroll
-        for (int b = 0; b < PL_PLAIN_BATCH; b++) {
+        for (int b = 0; b < BATCH; b++) {
             value[b] = values[entry[b].source];
             factor[b] = x[entry[b].column];
         }
 #pragma unroll
-        for (int b = 0; b < PL_PLAIN_BATCH; b++) {
+        for (int b = 0; b < BATCH; b++) {
             real next = fma(value[b], factor[b], sum);
             sum = k + b * lanes < row.length ? next : sum;
         }
@@ -43,11 +63,15 @@ static __global__ void multiply_rows(pl_operand a, int lane_bits, const real *__
 pl_status pl_plain_multiply(pl_context *context, const pl_operand &a, int lane_bits,
                             const void *values, const void *x, void *y, pl_update update)
 {
+    bool few = a.pattern.blocks <= (int64_t)pl_gpu_of(context)->processors * FEW_ENTRIES;
     return pl_with_real(a.pattern.precision, [&](auto zero) {
         using real = decltype(zero);
-        auto kernel = a.is_csr() ? multiply_rows<real, true> : multiply_rows<real, false>;
-        return pl_launch_each(context, kernel, a.rows() << lane_bits, a, lane_bits, values, x, y,
-                              update == PL_ACCUMULATE);
+        auto scalar = few && 1 << lane_bits == PL_BLOCK
+                          ? multiply_rows<real, true, 2 * PL_PLAIN_BATCH>
+                          : multiply_rows<real, true, PL_PLAIN_BATCH>;
+        return pl_launch_each(
+            context, a.is_csr() ? scalar : multiply_rows<real, false, PL_PLAIN_BATCH>,
+            a.rows() << lane_bits, a, lane_bits, values, x, y, update == PL_ACCUMULATE, few);
     });
 }
 
@@ -61,23 +85,12 @@ static __global__ void find_most_blocks(pl_sparse_pattern pattern, int32_t *most
         atomicMax(most, blocks);
 }
 
-static pl_status read_most_blocks(pl_context *context, const pl_sparse_pattern &pattern,
-                                  int32_t *on_device, int32_t *most)
-{
-    cudaStream_t stream = pl_stream(context);
-    PL_CUDA_TRY(context, cudaMemsetAsync(on_device, 0, sizeof *most, stream));
-    PL_GPU_TRY(pl_launch_each(context, find_most_blocks, pattern.block_rows, pattern, on_device));
-    return pl_read_back(context, most, on_device, 1);
-}
-
 pl_status pl_find_longest_row(pl_context *context, const pl_operand &a, int64_t *length)
 {
-    int32_t most = 0;
-    int32_t *on_device = (int32_t *)pl_allocate(context, sizeof most);
-    if (!on_device)
-        return pl_fail(context, PL_OUT_OF_MEMORY, "no room on the GPU for a counter");
-    pl_status status = read_most_blocks(context, a.pattern, on_device, &most);
-    pl_release(context, on_device);
-    *length = (int64_t)most * a.pattern.block_width;
-    return status;
+    int32_t blocks = 0;
+    PL_GPU_TRY(pl_measure(context, &blocks, [&](int32_t *most) {
+        return pl_launch_each(context, find_most_blocks, a.pattern.block_rows, a.pattern, most);
+    }));
+    *length = (int64_t)blocks * a.pattern.block_width;
+    return PL_OK;
 }

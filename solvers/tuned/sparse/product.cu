@@ -4,6 +4,7 @@
 #include "solvers/tuned/sparse/diagonals.cuh"
 #include "solvers/tuned/sparse/plain.cuh"
 #include "solvers/tuned/sparse/slices.cuh"
+#include "solvers/tuned/sparse/strips.cuh"
 #include "solvers/vendor/stored.h"
 
 #include <initializer_list>
@@ -17,7 +18,10 @@ constexpr int PLAIN_THREADS = 1024; /* for each processor: all are in flight at 
 constexpr int SHORT_PIECE = 16;
 constexpr int MANY_ENTRIES = 1 << 14; /* for each processor */
 
-/* At most one of the three forms has memory. With none, the product is the plain one. */
+constexpr size_t SHORT_X_BYTES = 16 << 10;
+constexpr int FEW_ROWS = 8; /* slices and strips gain from rows that share x, so they need more */
+
+/* At most one of the four forms has memory. With none, the product is the plain one. */
 struct product {
     pl_context *context;
     pl_gpu_transpose transpose;
@@ -26,6 +30,7 @@ struct product {
     int64_t outputs;
     pl_diagonals diagonals;
     pl_slices slices;
+    pl_strips strips;
     pl_balanced balanced;
     int lane_bits;
     const void *values;
@@ -46,8 +51,45 @@ static bool is_small(const product *plan)
     return pl_entry_count(plan->a.pattern) < processors * MANY_ENTRIES;
 }
 
-/* Diagonals if there are few; else plain if the matrix is small and its rows suit a group of lanes
- * or a block; else slices if they halve the indices; else equal shares. */
+/* The lanes that the plain product wants for each row, as a power of two; -1 if it does not suit.
+ * It suits a small matrix whose rows fit a group of lanes, or mostly fill a block. */
+static int plain_lane_bits(const product *plan, int64_t longest)
+{
+    const pl_operand &a = plan->a;
+    int64_t processors = pl_gpu_of(plan->context)->processors;
+    int bits = lane_bits_for(longest);
+    if (longest <= PL_PLAIN_BATCH << bits && a.rows() << bits <= processors * PLAIN_THREADS)
+        return bits;
+    bool rows_fill_blocks = pl_entry_count(a.pattern) / a.rows() > 3 * PL_BLOCK / 2 &&
+                            longest <= 4 * PL_PLAIN_BATCH * PL_BLOCK;
+    return rows_fill_blocks && is_small(plan) ? BLOCK_BITS : -1;
+}
+
+/* CSR has other forms, so its slices must halve the indices, unless all of x stays in L1. */
+static pl_status try_slices(product *plan, int64_t longest)
+{
+    const pl_operand &a = plan->a;
+    if (!pl_slices_can_hold(a) || (longest > SHORT_PIECE && is_small(plan)))
+        return PL_OK;
+    bool short_x = !is_small(plan) && a.cols() * pl_real_size(a.pattern.precision) <= SHORT_X_BYTES;
+    int64_t most_words = a.is_csr() && !short_x ? a.pattern.blocks / 2 : INT32_MAX;
+    return pl_slices_create(plan->context, a, longest, most_words, &plan->slices);
+}
+
+/* Without room for strips, equal shares still do. */
+static pl_status try_strips(product *plan)
+{
+    bool suit = false;
+    if (!is_small(plan))
+        PL_GPU_TRY(pl_strips_suit(plan->context, plan->a, &suit));
+    pl_status status = suit ? pl_strips_create(plan->context, plan->a, &plan->strips) : PL_OK;
+    if (status != PL_OUT_OF_MEMORY)
+        return status;
+    pl_strips_destroy(plan->context, &plan->strips);
+    return PL_OK;
+}
+
+/* The first that suits of diagonals, the plain product, slices, strips and equal shares. */
 static pl_status choose_form(product *plan)
 {
     pl_context *context = plan->context;
@@ -56,27 +98,20 @@ static pl_status choose_form(product *plan)
     if (plan->diagonals.memory)
         return PL_OK;
 
-    int64_t processors = pl_gpu_of(context)->processors, entries = pl_entry_count(a.pattern);
     int64_t longest = 0;
     PL_GPU_TRY(pl_find_longest_row(context, a, &longest));
-    int bits = lane_bits_for(longest);
-    if (longest <= PL_PLAIN_BATCH << bits && a.rows() << bits <= processors * PLAIN_THREADS) {
+    if (int bits = plain_lane_bits(plan, longest); bits >= 0) {
         plan->lane_bits = bits;
         return PL_OK;
     }
-    bool rows_fill_blocks =
-        entries / a.rows() > 3 * PL_BLOCK / 2 && longest <= 4 * PL_PLAIN_BATCH * PL_BLOCK;
-    if (rows_fill_blocks && is_small(plan)) {
-        plan->lane_bits = BLOCK_BITS;
-        return PL_OK;
-    }
+    if (a.is_csr() && longest > a.pattern.blocks / FEW_ROWS)
+        return pl_balanced_create(context, a, &plan->balanced);
 
-    if (pl_slices_can_hold(a) && (longest <= SHORT_PIECE || !is_small(plan)))
-        PL_GPU_TRY(pl_slices_create(context, a, longest, a.is_csr() ? entries / 2 : INT32_MAX,
-                                    &plan->slices));
+    PL_GPU_TRY(try_slices(plan, longest));
     if (plan->slices.count > 0 || !a.is_csr())
         return PL_OK;
-    return pl_balanced_create(context, a, &plan->balanced);
+    PL_GPU_TRY(try_strips(plan));
+    return plan->strips.count > 0 ? PL_OK : pl_balanced_create(context, a, &plan->balanced);
 }
 
 /* A form that is asked for by name, but cannot hold the matrix, leaves the plain product. */
@@ -88,11 +123,14 @@ static pl_status analyse(product *plan, const char *form)
         return choose_form(plan);
     if (strcmp(form, "balanced") == 0)
         return a.is_csr() ? pl_balanced_create(context, a, &plan->balanced) : PL_OK;
+    if (strcmp(form, "strips") == 0)
+        return a.is_csr() ? pl_strips_create(context, a, &plan->strips) : PL_OK;
     if (strcmp(form, "sliced") == 0 && pl_slices_can_hold(a))
         return pl_slices_create(context, a, INT32_MAX, INT32_MAX, &plan->slices);
     if (strcmp(form, "sliced") == 0 || strcmp(form, "plain") == 0)
         return PL_OK;
-    return pl_fail(context, PL_MISUSE, "sparse is best, plain, balanced or sliced, not '%s'", form);
+    return pl_fail(context, PL_MISUSE,
+                   "sparse is best, plain, balanced, sliced or strips, not '%s'", form);
 }
 
 static pl_status create(pl_context *context, const pl_sparse_pattern *pattern, bool transposed,
@@ -119,6 +157,7 @@ static pl_status create(pl_context *context, const pl_sparse_pattern *pattern, b
     if (status != PL_OUT_OF_MEMORY)
         return status;
     pl_slices_destroy(context, &plan->slices); /* the plain product needs no room */
+    pl_strips_destroy(context, &plan->strips);
     return PL_OK;
 }
 
@@ -141,6 +180,8 @@ static pl_status set_values(void *self, const void *values)
         return pl_diagonals_set_values(plan->context, plan->a, plan->diagonals, values);
     if (plan->balanced.memory)
         return pl_balanced_set_values(plan->context, &plan->balanced, values);
+    if (plan->strips.count > 0)
+        return pl_strips_set_values(plan->context, plan->a.pattern.precision, plan->strips, values);
     return pl_slices_set_values(plan->context, plan->a, plan->slices, values);
 }
 
@@ -153,6 +194,8 @@ static pl_status multiply(void *self, const void *x, void *y, pl_update update)
         return pl_diagonals_multiply(context, precision, plan->diagonals, x, y, update);
     if (plan->balanced.memory)
         return pl_balanced_multiply(context, plan->balanced, x, y, update);
+    if (plan->strips.count > 0)
+        return pl_strips_multiply(context, precision, plan->strips, x, y, update);
     if (plan->slices.count > 0)
         return pl_slices_multiply(context, precision, plan->slices, x, y, update);
     if (plan->a.pattern.blocks > 0)
@@ -172,6 +215,7 @@ static void destroy(void *self)
 {
     product *plan = (product *)self;
     pl_slices_destroy(plan->context, &plan->slices);
+    pl_strips_destroy(plan->context, &plan->strips);
     for (void *memory : {plan->diagonals.memory, plan->balanced.memory, plan->transpose.memory,
                          plan->expanded.workspace})
         pl_release(plan->context, memory);

@@ -261,12 +261,10 @@ pl_status pl_slices_create(pl_context *context, const pl_operand &a, int64_t lon
     void *memory = nullptr;
     PL_GPU_TRY(pl_workspace_create(context, lay_out_order, &work, &slices->memory[0]));
     PL_GPU_TRY(pl_workspace_create(context, lay_out_analysis, &work, &memory));
-    pl_status status = analyse(context, work, *slices);
-    pl_status waited = pl_gpu_wait(context, nullptr, nullptr);
-    pl_release(context, memory);
+    pl_status status = pl_release_after(context, analyse(context, work, *slices), memory);
     if (!slices->codes)
         pl_slices_destroy(context, slices);
-    return status != PL_OK ? status : waited;
+    return status;
 }
 
 void pl_slices_destroy(pl_context *context, pl_slices *slices)
