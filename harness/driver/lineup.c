@@ -49,9 +49,14 @@ bool pl_choose_solvers(const json_t *solvers, const pl_selection_options *option
     int index;
     if (!pl_parse_device(options->worker.device, &memory, &index, error))
         return false;
-    if (memory == PL_DEVICE_MEMORY && !pl_device_for(memory))
-        return pl_raise(error, PL_EXIT_MACHINE,
-                        "no usable GPU: this build has no CUDA; --device cpu runs the CPU solver");
+    if (memory == PL_DEVICE_MEMORY && !pl_device_for(memory)) {
+        if (purpose != PL_TO_LIST)
+            return pl_raise(
+                error, PL_EXIT_MACHINE,
+                "no usable GPU: this build has no CUDA; --device cpu runs the CPU solver");
+        fputs("this build has no CUDA, so these are the cases of --device cpu\n", stderr);
+        memory = PL_HOST_MEMORY;
+    }
     if (options->solvers && !choose_named(solvers, options->solvers, chosen, error))
         return false;
     for (size_t i = 0; i < json_array_size(solvers); i++) {

@@ -13,6 +13,10 @@ expect_no_text run.json "$ROOT"
 expect_exit 0 plumbline list --device cpu --suite smoke
 diff stdout <(jq -r '.checks[].name' run.json) || fail "list and check disagree"
 
+# Listing runs nothing, so it needs neither a GPU nor a build with CUDA.
+expect_exit 0 plumbline list --suite smoke
+expect_text stdout "cholesky/"
+
 # A named problem runs every operation that suits it, in both precisions.
 printf '%s\n' '%%MatrixMarket matrix coordinate real symmetric' '2 2 3' '1 1 4' '2 1 1' '2 2 3' >a.mtx
 expect_exit 0 plumbline list --device cpu a.mtx
