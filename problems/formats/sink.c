@@ -24,13 +24,21 @@ static ssize_t compress(void *archive, const char *bytes, size_t size)
     return written < 0 ? 0 : written;
 }
 
+/* On digits, xz's usual level takes seven times as long as level 1, to save a tenth. */
+static bool add_compressor(struct archive *archive, int filter)
+{
+    return archive_write_add_filter(archive, filter) == ARCHIVE_OK &&
+           (filter != ARCHIVE_FILTER_XZ ||
+            archive_write_set_filter_option(archive, "xz", "compression-level", "1") == ARCHIVE_OK);
+}
+
 static bool start_compressing(pl_sink *sink, int filter)
 {
     struct archive *archive = sink->archive = archive_write_new();
     struct archive_entry *entry = archive_entry_new();
     if (entry)
         archive_entry_set_filetype(entry, AE_IFREG);
-    bool ok = archive && entry && archive_write_add_filter(archive, filter) == ARCHIVE_OK &&
+    bool ok = archive && entry && add_compressor(archive, filter) &&
               archive_write_set_format_raw(archive) == ARCHIVE_OK &&
               archive_write_set_bytes_in_last_block(archive, 1) == ARCHIVE_OK &&
               archive_write_open_FILE(archive, sink->output.file) == ARCHIVE_OK &&

@@ -34,6 +34,8 @@ expect_json stdout '.method == "qr"'
 expect_solution x.mtx 1/7 2/7
 expect_exit 0 solve tall.mtx --rhs b.mtx --out x.mtx.gz
 expect_solution <(gzip -dc x.mtx.gz) 7/6 1.5
+expect_exit 0 solve tall.mtx --rhs b.mtx --out x.mtx.xz
+expect_solution <(xz -dc x.mtx.xz) 7/6 1.5
 
 # A large sparse matrix is iterated on: here tridiag(-1, 3, -1), with ones as its solution.
 n=20000
