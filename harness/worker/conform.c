@@ -9,9 +9,9 @@
 #include <stdlib.h>
 
 const pl_parameter pl_trial_parameters[] = {
-    {"before", "values|ones|failure|early-solve|failed-solve|sizes", 0, 0, false,
-     "first a run on scaled values, ones or NaN; a solve without values or factors; or half the "
-     "size"},
+    {"before", "values|ones|failure|moved|early-solve|failed-solve|sizes", 0, 0, false,
+     "first a run on scaled values, ones, NaN or another array; a solve without values or "
+     "factors; or half the size"},
     {"offset", NULL, 0, 63, true, "elements by which every array misses a 256-byte boundary"},
     {"stream", "idle|busy", 0, 0, false, "whether earlier work still holds the stream"},
     {"threads", NULL, 1, 2, true, "with 2, another context of the solver runs at the same time"},
@@ -37,6 +37,11 @@ static void rehearse(pl_trial *trial, pl_verdict *verdict)
     const pl_spec *spec = &trial->run.task->spec;
     if (pl_spec_is(spec, "before", "early-solve")) {
         expect_refused_solve(trial, "before any values", verdict);
+        return;
+    }
+    if (pl_spec_is(spec, "before", "moved")) {
+        pl_trial_run(trial);
+        pl_trial_move_values(trial);
         return;
     }
     bool solves_failed = pl_spec_is(spec, "before", "failed-solve");

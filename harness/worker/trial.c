@@ -104,6 +104,21 @@ static bool upload(pl_trial *trial, int index)
     return true;
 }
 
+void pl_trial_move_values(pl_trial *trial)
+{
+    for (int i = 0; i < PL_MAX_ARRAYS; i++) {
+        const pl_array *array = &trial->run.task->arrays[i];
+        if (array->role != PL_VALUES)
+            continue;
+        void *moved = pl_guard_allocate(&trial->arrays, array->name, bytes_of(trial, i), 0);
+        if (!moved)
+            continue;
+        pl_trial_write(trial, i, NULL);
+        trial->run.array[i] = moved;
+        pl_trial_write(trial, i, trial->prepared->image[i]);
+    }
+}
+
 void pl_trial_keep_inputs(pl_trial *trial)
 {
     for (int i = 0; i < PL_MAX_ARRAYS && trial->arrays.device != &pl_host_device; i++) {

@@ -45,6 +45,9 @@ void pl_trial_scale(pl_trial *trial, pl_role role, double factor);
 /* Writes the easiest values there are: an identity matrix, or a vector of ones. */
 void pl_trial_write_ones(pl_trial *trial);
 
+/* Puts the values at a new address, and leaves poison at the old. Without room, they stay. */
+void pl_trial_move_values(pl_trial *trial);
+
 /* Restores what a run overwrites, and poisons the outputs. */
 void pl_trial_reset(pl_trial *trial);
 

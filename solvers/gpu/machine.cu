@@ -247,12 +247,8 @@ static pl_status loop_solve(pl_context *context, pl_loop *loop, const pl_pcg_opt
 
 static void loop_forget(pl_loop *loop)
 {
-    if (!loop->state)
-        return;
-    pl_gpu_pcg *pcg = &static_cast<loop_state *>(loop->state)->pcg;
-    pl_gpu_pcg_destroy(pcg);
-    for (cudaGraphExec_t &graph : pcg->loops)
-        graph = nullptr;
+    if (loop->state)
+        pl_gpu_pcg_destroy(&static_cast<loop_state *>(loop->state)->pcg);
 }
 
 static void dense_create(pl_engine *engine, pl_dense_root *root)

@@ -310,12 +310,12 @@ pl_status pl_gpu_pcg_apply_jacobi(pl_context *context, const pl_gpu_pcg *pcg, co
 
 void pl_gpu_pcg_destroy(pl_gpu_pcg *pcg)
 {
-    for (cudaGraphExec_t loop : pcg->loops)
+    for (cudaGraphExec_t &loop : pcg->loops)
         if (loop)
-            cudaGraphExecDestroy(loop);
-    for (cudaGraph_t graph : pcg->graphs)
+            cudaGraphExecDestroy(std::exchange(loop, nullptr));
+    for (cudaGraph_t &graph : pcg->graphs)
         if (graph)
-            cudaGraphDestroy(graph);
+            cudaGraphDestroy(std::exchange(graph, nullptr));
     if (pcg->stand_in)
-        cudaStreamDestroy(pcg->stand_in);
+        cudaStreamDestroy(std::exchange(pcg->stand_in, nullptr));
 }

@@ -73,7 +73,7 @@ pl_status pl_gpu_pcg_solve(pl_context *context, pl_gpu_pcg *pcg, const pl_pcg_op
 pl_status pl_gpu_pcg_apply_jacobi(pl_context *context, const pl_gpu_pcg *pcg, const double *in,
                                   double *out);
 
-/* Frees the graphs; the arrays belong to the caller's workspace. */
+/* Frees the graphs, which a later solve makes anew. The arrays are the caller's. */
 void pl_gpu_pcg_destroy(pl_gpu_pcg *pcg);
 
 #ifdef __cplusplus
