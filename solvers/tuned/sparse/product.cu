@@ -76,15 +76,20 @@ static pl_status try_slices(product *plan, int64_t longest)
     return pl_slices_create(plan->context, a, longest, most_words, &plan->slices);
 }
 
-/* Without room for strips, equal shares still do. */
 static pl_status try_strips(product *plan)
 {
     bool suit = false;
     if (!is_small(plan))
         PL_GPU_TRY(pl_strips_suit(plan->context, plan->a, &suit));
-    pl_status status = suit ? pl_strips_create(plan->context, plan->a, &plan->strips) : PL_OK;
+    return suit ? pl_strips_create(plan->context, plan->a, &plan->strips) : PL_OK;
+}
+
+/* After a lack of room, gives back what the forms took, so that a simpler one can run. */
+static pl_status excuse_lack_of_room(product *plan, pl_status status)
+{
     if (status != PL_OUT_OF_MEMORY)
         return status;
+    pl_slices_destroy(plan->context, &plan->slices);
     pl_strips_destroy(plan->context, &plan->strips);
     return PL_OK;
 }
@@ -107,10 +112,10 @@ static pl_status choose_form(product *plan)
     if (a.is_csr() && longest > a.pattern.blocks / FEW_ROWS)
         return pl_balanced_create(context, a, &plan->balanced);
 
-    PL_GPU_TRY(try_slices(plan, longest));
+    PL_GPU_TRY(excuse_lack_of_room(plan, try_slices(plan, longest)));
     if (plan->slices.count > 0 || !a.is_csr())
         return PL_OK;
-    PL_GPU_TRY(try_strips(plan));
+    PL_GPU_TRY(excuse_lack_of_room(plan, try_strips(plan)));
     return plan->strips.count > 0 ? PL_OK : pl_balanced_create(context, a, &plan->balanced);
 }
 
@@ -153,12 +158,7 @@ static pl_status create(pl_context *context, const pl_sparse_pattern *pattern, b
     }
     plan->lane_bits = lane_bits_for(pl_entry_count(*pattern) / plan->outputs);
 
-    pl_status status = analyse(plan, pl_setting(context, "sparse", "best"));
-    if (status != PL_OUT_OF_MEMORY)
-        return status;
-    pl_slices_destroy(context, &plan->slices); /* the plain product needs no room */
-    pl_strips_destroy(context, &plan->strips);
-    return PL_OK;
+    return excuse_lack_of_room(plan, analyse(plan, pl_setting(context, "sparse", "best")));
 }
 
 static pl_status create_plain(pl_context *context, const pl_sparse_pattern *pattern, void **self)
