@@ -6,79 +6,74 @@ constexpr int TEAM = 256, TEAMS = 4, THREADS = TEAM * TEAMS;
 constexpr int EACH = BATCH / TEAM;
 constexpr int ROWS_AT_ONCE = 4; /* for each thread, when y is written */
 
-/* A thread's entries of a batch, which are a team apart. */
-struct coded_entries {
-    uint32_t code[EACH];
-    int32_t first_column;
+/* A thread's entries of its team's batch, which are a team apart, and the codes of the next. */
+template <typename real>
+struct own_entries {
+    real value[EACH], factor[EACH];
+    uint32_t sum[EACH], next_code[EACH];
+    int32_t next_column;
 
-    __device__ __forceinline__ void load(const pl_strips &strips, int32_t batch)
+    __device__ __forceinline__ void load_codes(const pl_strips &strips, int32_t batch, int32_t end)
     {
+        if (batch >= end)
+            return;
         const uint32_t *codes = strips.codes + (int64_t)batch * BATCH + threadIdx.x % TEAM;
-        first_column = __ldg(strips.first_column + batch);
+        next_column = __ldg(strips.first_column + batch);
 #pragma unroll
         for (int k = 0; k < EACH; k++)
-            code[k] = __ldcs(codes + k * TEAM);
+            next_code[k] = __ldcs(codes + k * TEAM);
+    }
+
+    __device__ __forceinline__ void load(const pl_strips &strips, int32_t batch, int32_t end,
+                                         const real *x)
+    {
+        if (batch >= end)
+            return;
+        const real *values =
+            (const real *)strips.values + (int64_t)batch * BATCH + threadIdx.x % TEAM;
+#pragma unroll
+        for (int k = 0; k < EACH; k++) {
+            sum[k] = next_code[k] % (1 << PL_SUM_BITS);
+            factor[k] = __ldcg(x + next_column + (next_code[k] >> PL_SUM_BITS));
+            value[k] = __ldcs(values + k * TEAM);
+        }
+        load_codes(strips, batch + TEAMS, end);
+    }
+
+    /* The sums differ, which the compiler cannot know: so all are read before any is written. */
+    __device__ __forceinline__ void add_to(real *sums) const
+    {
+        real added[EACH];
+#pragma unroll
+        for (int k = 0; k < EACH; k++)
+            added[k] = fma(value[k], factor[k], sums[sum[k]]);
+#pragma unroll
+        for (int k = 0; k < EACH; k++)
+            sums[sum[k]] = added[k];
     }
 };
-
-/* Each team has a barrier, where it waits for its turn. The teams of the turns before arrive there
- * when they have had theirs. Turns count from the strip's first batch. */
-static __device__ __forceinline__ int threads_at_barrier(int32_t turn)
-{
-    return min(turn + 1, TEAMS) * TEAM;
-}
-
-static __device__ __forceinline__ void wait_for_turn(int32_t turn)
-{
-    asm volatile("bar.sync %0, %1;" ::"r"(1 + (uint32_t)turn % TEAMS), "r"(threads_at_barrier(turn))
-                 : "memory");
-}
-
-static __device__ __forceinline__ void arrive_for_turn(int32_t turn)
-{
-    asm volatile("bar.arrive %0, %1;" ::"r"(1 + (uint32_t)turn % TEAMS),
-                 "r"(threads_at_barrier(turn))
-                 : "memory");
-}
 
 /* The teams take the batches in turn: while one adds, the others' loads are in flight. */
 template <typename real>
 static __device__ __forceinline__ void add_batches(const pl_strips &strips, const real *x,
                                                    real *sums)
 {
-    int team = threadIdx.x / TEAM;
     int32_t first = strips.first_batch[blockIdx.x], end = strips.first_batch[blockIdx.x + 1];
-    coded_entries own;
-    if (first + team < end)
-        own.load(strips, first + team);
+    int32_t batch = first + threadIdx.x / TEAM;
+    own_entries<real> own = {};
+    own.load_codes(strips, batch, end);
     for (int i = threadIdx.x; i < strips.most_sums; i += THREADS)
         sums[i] = 0;
-    __syncthreads();
+    own.load(strips, batch, end, x);
 
 #pragma unroll 1
-    for (int32_t batch = first + team; batch < end; batch += TEAMS) {
-        const real *values =
-            (const real *)strips.values + (int64_t)batch * BATCH + threadIdx.x % TEAM;
-        real value[EACH], factor[EACH], *sum[EACH];
-#pragma unroll
-        for (int k = 0; k < EACH; k++) {
-            sum[k] = sums + own.code[k] % (1 << PL_SUM_BITS);
-            factor[k] = __ldcg(x + own.first_column + (own.code[k] >> PL_SUM_BITS));
-            value[k] = __ldcs(values + k * TEAM);
+    for (int32_t turn = first; turn < end; turn++) {
+        __syncthreads();
+        if (batch == turn) {
+            own.add_to(sums);
+            batch += TEAMS;
+            own.load(strips, batch, end, x);
         }
-        if (batch + TEAMS < end)
-            own.load(strips, batch + TEAMS);
-        wait_for_turn(batch - first);
-#pragma unroll
-        for (int k = 0; k < EACH; k++)
-            value[k] = fma(value[k], factor[k], *sum[k]);
-#pragma unroll
-        for (int k = 0; k < EACH; k++)
-            *sum[k] = value[k];
-#pragma unroll
-        for (int later = 1; later < TEAMS; later++)
-            if (batch + later < end)
-                arrive_for_turn(batch + later - first);
     }
 }
 
