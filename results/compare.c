@@ -11,8 +11,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* The chance that noise makes any case of a run slower: half of the 1% that is promised. */
-static const double false_alarm = 0.005;
+/* The chances that noise makes any case of a run slower, or the main phase of one. Together they
+ * stay under the 1% that is promised. */
+static const double false_alarm = 0.005, false_phase_alarm = 0.0025;
 
 /* A wider scatter is taken for real changes, so that many of them cannot hide each other. */
 static const double most_run_noise = 0.03;
@@ -176,23 +177,38 @@ static pl_uncertainty run_noise(const pl_comparison *comparison, const pl_moveme
 }
 
 /* The gap matters since some cases run at one of two speeds, by the luck of a process. */
+static bool is_real(const pl_comparison *comparison, pl_movement moved, pl_uncertainty noise,
+                    double alarm)
+{
+    double margin =
+        pl_margin(pl_uncertainty_sum(moved.own, noise), alarm / (double)comparison->timed);
+    return fabs(expm1(moved.ratio)) > comparison->threshold &&
+           moved.gap > log1p(comparison->threshold / 4) && fabs(moved.ratio) > margin;
+}
+
+/* A slower kernel shows most clearly in its own phase. That counts only if the whole time follows,
+ * since work may also move from one phase to the other. */
 static void judge_time(const pl_comparison *comparison, pl_change *change, pl_movement moved,
                        pl_uncertainty noise)
 {
-    pl_uncertainty total = pl_uncertainty_sum(moved.own, noise);
-    double margin = pl_margin(total, 0.025);
+    double margin = pl_margin(pl_uncertainty_sum(moved.own, noise), 0.025);
     change->low = expm1(moved.ratio - margin);
     change->high = expm1(moved.ratio + margin);
-
     double least_ms = ran_on(comparison->new, "cuda") ? least_gpu_change_ms : 0;
-    bool large = fabs(change->change) > comparison->threshold &&
-                 fabs(change->new->time - change->old->time) > least_ms &&
-                 moved.gap > log1p(comparison->threshold / 4);
-    if (change->kind == PL_UNCHANGED && large &&
-        fabs(moved.ratio) > pl_margin(total, false_alarm / (double)comparison->timed)) {
-        change->kind = change->change > 0 ? PL_SLOWER : PL_FASTER;
+    if (change->kind != PL_UNCHANGED || fabs(moved.ratio) <= margin ||
+        fabs(change->new->time - change->old->time) <= least_ms)
+        return;
+
+    const char *main_phase;
+    pl_movement part = pl_movement_of_main_phase(change->old, change->new, &main_phase);
+    if (is_real(comparison, moved, noise, false_alarm))
         change->phase = phase_that_moved(change);
-    }
+    else if (part.ratio * moved.ratio > 0 && fabs(change->change) > comparison->threshold / 2 &&
+             is_real(comparison, part, noise, false_phase_alarm))
+        change->phase = main_phase;
+    else
+        return;
+    change->kind = change->change > 0 ? PL_SLOWER : PL_FASTER;
 }
 
 static void judge_times(pl_comparison *comparison)

@@ -1,6 +1,7 @@
 /* Estimates noise at three levels: between samples, between processes and between runs. */
 #include "results/movement.h"
 
+#include "common/json.h"
 #include "common/memory.h"
 
 #include <math.h>
@@ -97,6 +98,37 @@ pl_movement pl_movement_between(const pl_result *old, const pl_result *new)
         .ratio = log(new->time) - log(old->time),
         .gap = log(fmax(after.fastest / before.slowest, before.fastest / after.slowest)),
         .own = between.variance > within.variance ? between : within};
+}
+
+/* The result with one phase's samples in place of its own; it has no time if they are not known. */
+static pl_result phase_of(const pl_result *result, bool values)
+{
+    const json_t *listed = json_object_get(result->row, "values_samples");
+    pl_result phase = *result;
+    phase.samples = PL_NEW(double, result->sample_count);
+    bool known = (int64_t)json_array_size(listed) == result->sample_count;
+    for (int64_t i = 0; known && i < result->sample_count; i++) {
+        double first = json_number_value(json_array_get(listed, (size_t)i));
+        phase.samples[i] = values ? first : result->samples[i] - first;
+        known = phase.samples[i] > 0;
+    }
+    phase.time = known ? pl_median(phase.samples, phase.sample_count) : NAN;
+    return phase;
+}
+
+pl_movement pl_movement_of_main_phase(const pl_result *old, const pl_result *new, const char **name)
+{
+    bool values = pl_json_get_number(json_object_get(old->row, "phases"), "values") > old->time / 2;
+    pl_result before = phase_of(old, values), after = phase_of(new, values);
+    pl_movement moved = {0};
+    *name = "";
+    if (pl_result_timed(&before) && pl_result_timed(&after)) {
+        moved = pl_movement_between(&before, &after);
+        *name = values ? "values" : "solve";
+    }
+    free(before.samples);
+    free(after.samples);
+    return moved;
 }
 
 /* The spread of the ratios about their median, each in units of its uncertainty. */

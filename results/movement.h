@@ -15,6 +15,11 @@ typedef struct pl_movement {
 
 pl_movement pl_movement_between(const pl_result *old, const pl_result *new);
 
+/* The same for the longer of the two timed phases, which is named. Without a record of their
+ * samples in both runs, nothing moved and the name is empty. */
+pl_movement pl_movement_of_main_phase(const pl_result *old, const pl_result *new,
+                                      const char **name);
+
 /* Most cases do not change, so their scatter shows how far two runs differ. This is the part of it
  * that their own uncertainties do not explain; none if there are too few cases to tell. */
 pl_uncertainty pl_noise_between_runs(const pl_movement *movements, int64_t count);

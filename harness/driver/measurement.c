@@ -81,6 +81,14 @@ double pl_measurement_uncertainty(const pl_measurement *measurement)
     return fmax(within, sqrt(pl_log_variance(medians, visits) / fmax(visits, 1)));
 }
 
+static json_t *json_of(const pl_series *series)
+{
+    json_t *numbers = json_array();
+    for (int64_t i = 0; i < series->count; i++)
+        json_array_append_new(numbers, pl_json_number(series->values[i]));
+    return numbers;
+}
+
 static void set_if_known(json_t *row, const char *key, double value)
 {
     if (value > 0 && isfinite(value))
@@ -128,10 +136,9 @@ json_t *pl_measurement_row(const pl_measurement *measurement, const char *name, 
     bool hidden_work = median(&measurement->wall) >
                        median(&measurement->headline) * (1 + wall_slack_share) + wall_slack_ms;
     const pl_series *times = hidden_work ? &measurement->wall : &measurement->headline;
-    json_t *samples = json_array();
-    for (int64_t i = 0; i < times->count; i++)
-        json_array_append_new(samples, pl_json_number(times->values[i]));
-    json_t *row = pl_record_row(name, samples);
+    json_t *row = pl_record_row(name, json_of(times));
+    if (!hidden_work && median(&measurement->values) > 0)
+        json_object_set_new(row, "values_samples", json_of(&measurement->values));
     json_object_update_new(row, json_deep_copy(measurement->details));
     if (!json_object_get(row, "clock"))
         json_object_set_new(row, "clock", json_string(hidden_work ? "wall" : "device"));

@@ -127,7 +127,7 @@ static void add_processes(json_t *record, const char *name, double time, double 
 }
 
 /* The first case, a quiet one, takes `factor` times as long. */
-static pl_record_view *simulate_mixed(const mixed_suite *suite, double factor)
+static json_t *mixed_record(const mixed_suite *suite, double factor)
 {
     json_t *record = new_record("card");
     double shared = gaussian();
@@ -137,7 +137,7 @@ static pl_record_view *simulate_mixed(const mixed_suite *suite, double factor)
         add_processes(record, name, time, suite->scatter[i], suite->processes);
         free(name);
     }
-    return view_of(record);
+    return record;
 }
 
 static void expect_rates(int cases, int processes, double least_caught)
@@ -145,8 +145,8 @@ static void expect_rates(int cases, int processes, double least_caught)
     int red[2] = {0, 0};
     for (int pair = 0; pair < 2 * PAIRS; pair++) {
         mixed_suite suite = draw_suite(cases, processes);
-        pl_record_view *old = simulate_mixed(&suite, 1);
-        pl_record_view *new = simulate_mixed(&suite, pair % 2 ? 1.03 : 1);
+        pl_record_view *old = view_of(mixed_record(&suite, 1));
+        pl_record_view *new = view_of(mixed_record(&suite, pair % 2 ? 1.03 : 1));
         pl_error error;
         pl_comparison *comparison = pl_compare(old, new, PL_DEFAULT_THRESHOLD, &error);
         red[pair % 2] += pl_comparison_red(comparison) &&
@@ -168,6 +168,64 @@ static void noisy_cases_neither_turn_red_nor_hide_a_quiet_one(void **state)
     expect_rates(CASES, 3, 0.9); /* of three processes, a disturbed one cannot be spared */
 }
 
+/* Gives each row's samples a first phase, and adds a noisier second one of half its length. In the
+ * first case, `moved` of the first phase goes to the second. */
+static void add_second_phase(json_t *record, double moved)
+{
+    size_t index;
+    json_t *row;
+    json_array_foreach (json_object_get(record, "benchmarks"), index, row) {
+        json_t *samples = json_object_get(row, "samples"), *values = json_array();
+        double level = 0.5 * exp(0.004 * gaussian()), share = index ? 1 : 1 - moved;
+        for (size_t i = 0; i < json_array_size(samples); i++) {
+            double first = json_real_value(json_array_get(samples, i));
+            json_array_append_new(values, json_real(share * first));
+            json_array_set_new(samples, i, json_real(first + level * exp(0.01 * gaussian())));
+        }
+        json_object_set_new(row, "values_samples", values);
+        json_object_set_new(row, "phases",
+                            json_pack("{sf}", "values",
+                                      share * json_real_value(json_object_get(row, "real_time"))));
+    }
+}
+
+static pl_record_view *simulate_phases(const mixed_suite *suite, double factor, double moved)
+{
+    json_t *record = mixed_record(suite, factor);
+    add_second_phase(record, moved);
+    return view_of(record);
+}
+
+/* The pairs that are red. If the first case changed, it must be named with its first phase. */
+static int red_with_phases(double factor, double moved)
+{
+    int red = 0;
+    for (int pair = 0; pair < PAIRS; pair++) {
+        mixed_suite suite = draw_suite(50, 8);
+        pl_record_view *old = simulate_phases(&suite, 1, 0);
+        pl_record_view *new = simulate_phases(&suite, factor, moved);
+        pl_error error;
+        pl_comparison *comparison = pl_compare(old, new, PL_DEFAULT_THRESHOLD, &error);
+        const pl_change *first = comparison->changes;
+        red += pl_comparison_red(comparison) &&
+               (factor == 1 || (first->new == new->results && !strcmp(first->phase, "values")));
+        pl_comparison_destroy(comparison);
+        pl_view_destroy(old);
+        pl_view_destroy(new);
+    }
+    print_message("first phase times %g, %g of it moved: red in %d of %d\n", factor, moved, red,
+                  PAIRS);
+    return red;
+}
+
+static void three_percent_in_the_main_phase_is_caught(void **state)
+{
+    (void)state;
+    assert_true(red_with_phases(1, 0) <= PAIRS / 100);
+    assert_true(red_with_phases(1, -0.1) <= PAIRS / 100);
+    assert_true(red_with_phases(1.03, 0) >= 0.95 * PAIRS);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -176,6 +234,7 @@ int main(void)
         cmocka_unit_test(many_slowdowns_do_not_hide_each_other),
         cmocka_unit_test(the_references_show_that_a_cpu_is_busy),
         cmocka_unit_test(noisy_cases_neither_turn_red_nor_hide_a_quiet_one),
+        cmocka_unit_test(three_percent_in_the_main_phase_is_caught),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
