@@ -12,7 +12,8 @@
 enum { POLL_MICROSECONDS = 1000 };
 
 static const double settling_seconds = 0.02; /* for the power to follow the load */
-static const double least_window = 0.08; /* under the 0.1 s between the steps of a slow counter */
+/* Three steps of a slow counter. A step is seen some milliseconds late, which would spoil one. */
+static const double least_window = 0.28;
 static const double patience = 1;
 
 typedef struct watch {
