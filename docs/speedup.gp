@@ -1,5 +1,5 @@
 # Draws docs/speedup.svg from a report's table:
-#   plumbline report results/published/h100-{bench,schur}.json --out /tmp/report
+#   plumbline report results/published/h100-bench.json --out /tmp/report
 #   gnuplot -c docs/speedup.gp /tmp/report/results.csv > docs/speedup.svg
 set terminal svg size 900,270 font "sans,12" background "white" noenhanced
 set datafile separator comma
@@ -42,5 +42,5 @@ plot [1e4:1e9] for [i = 1:3] ARG1 using "size":(gain(word("spmv spmv-t normal", 
 set title "Schur step"
 set xlabel "observations"
 set xtics 10
-plot [1e4:1e7] ARG1 using "size":(gain("schur", 1)) ls 1 notitle
+plot [1e4:1e7] ARG1 using "size":(gain("schur", strstrt(strcol("name"), "tolerance") == 0)) ls 1 notitle
 unset multiplot
