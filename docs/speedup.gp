@@ -12,7 +12,7 @@ set yrange [0.7:64]
 set ytics ("1×" 1, "2×" 2, "4×" 4, "8×" 8, "16×" 16, "32×" 32, "64×" 64)
 set grid lc rgb "#dddddd"
 set arrow from graph 0, first 1 to graph 1, first 1 nohead dt 2
-set key top left vertical reverse Left samplen 1 box lc rgb "#999999"
+unset key
 set lmargin 5
 set rmargin 2.5
 set style line 1 pt 7 ps 0.6 lc rgb "#0072b2"
@@ -30,6 +30,7 @@ set xtics 10
 plot [10:1e5] ARG1 using "size":(gain("cholesky", 1)) ls 1 notitle
 
 set title "Least squares"
+set key top left vertical reverse Left samplen 1 box lc rgb "#999999"
 set xlabel "entries"
 set xtics 100
 plot [1e2:1e9] ARG1 using "size":(gain("qr", !is_hard(0))) ls 1 title "κ 1e4", \
@@ -40,7 +41,8 @@ plot [1e4:1e9] for [i = 1:3] ARG1 using "size":(gain(word("spmv spmv-t normal", 
     ls i title word("Ax Aᵀx AᵀAx", i)
 
 set title "Schur step"
+unset key
 set xlabel "observations"
 set xtics 10
-plot [1e4:1e7] ARG1 using "size":(gain("schur", strstrt(strcol("name"), "tolerance") == 0)) ls 1 notitle
+plot [1e4:1e7] ARG1 using "size":(gain("schur", 1)) ls 1 notitle
 unset multiplot

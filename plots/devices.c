@@ -108,8 +108,10 @@ static void write_overview(pl_page *page, const pl_fleet *fleet)
             pl_table_cell(&table, "%s: %s", fleet->members[i].name, names[kind]);
     for (pl_cases rest = fleet->cases; rest.count > 0;) {
         pl_cases group = pl_take_alike(&rest, pl_same_group);
-        pl_table_cell(&table, "%s %s", group.items[0]->operation, group.items[0]->precision);
         double first = mean_over_common(fleet, 0, group, time_of);
+        if (isnan(first))
+            continue;
+        pl_table_cell(&table, "%s %s", group.items[0]->operation, group.items[0]->precision);
         for (int i = 0; i < fleet->count; i++)
             pl_table_time(&table, mean_over_common(fleet, i, group, time_of));
         for (int i = 1; i < fleet->count; i++)
