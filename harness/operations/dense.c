@@ -101,8 +101,7 @@ static void fill_rhs(const pl_task *task, const pl_extended *weights, bool incon
     }
     if (inconsistent)
         add_noise(b, pl_random_key(task->seed, "noise"));
-    for (int64_t k = 0; task->precision == PL_F32 && k < b->rows * b->cols; k++)
-        b->values[k] = (float)b->values[k];
+    pl_round_reals(task->precision, b->values, b->rows * b->cols);
 }
 
 /* A huge entry is finite, but with a tiny matrix its solution is not. */

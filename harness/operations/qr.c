@@ -49,8 +49,7 @@ static void remove_fit(pl_task *task)
     pl_dense_task *data = task->data;
     pl_dense *b = &data->b;
     pl_qr_factor_residual(data->qr, b);
-    for (int64_t k = 0; task->precision == PL_F32 && k < b->rows * b->cols; k++)
-        b->values[k] = (float)b->values[k];
+    pl_round_reals(task->precision, b->values, b->rows * b->cols);
 }
 
 static void compute_answer(pl_task *task)
