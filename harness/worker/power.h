@@ -4,7 +4,7 @@
 
 #include "harness/monitor.h"
 
-/* Repeats `run` for about 0.2 s, and returns the mean watts. NaN if the card has no energy counter,
+/* Repeats `run` for about 0.4 s, and returns the mean watts. NaN if the card has no energy counter,
  * or if `run` returns false. */
 double pl_mean_power(const pl_monitor *monitor, bool (*run)(void *user), void *user);
 
