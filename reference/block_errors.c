@@ -128,18 +128,10 @@ double pl_block_energy_error(const pl_block_system *system, const double *x, con
     return relative;
 }
 
-static double diagonal_entry(const pl_block_system *system, int64_t row)
-{
-    int64_t k = system->a.start[row];
-    while (system->a.row[k] != row)
-        k++;
-    return system->a.values[k];
-}
-
 void pl_block_scale_input(const pl_block_system *system, pl_schur_part part, double *in)
 {
     for (int64_t i = 0; i < system->reduced; i++)
-        in[i] *= pow(diagonal_entry(system, i), part == PL_SCHUR_PRODUCT ? -0.5 : 0.5);
+        in[i] *= pow(*pl_columns_diagonal(&system->a, i), part == PL_SCHUR_PRODUCT ? -0.5 : 0.5);
 }
 
 pl_measure pl_block_part_error(pl_block_system *system, pl_schur_part part, const double *in,
@@ -171,7 +163,8 @@ double pl_block_condition(const pl_block_system *system)
         unit[row - system->offset[variable]] = 1;
         pl_extended inverse = pl_small_forward(pl_block_size(system, variable),
                                                pl_block_factor(system, variable), unit);
-        worst = fmax(worst, (double)(inverse * diagonal_entry(system, row)));
+        double diagonal = *pl_columns_diagonal(&system->a, row);
+        worst = fmax(worst, (double)(inverse * diagonal));
     }
     return worst;
 }
@@ -185,7 +178,7 @@ double pl_block_survival(const pl_block_system *system, const double *undamped)
         unit[row - system->offset[variable]] = 1;
         double entry = (double)pl_small_energy(pl_block_size(system, variable),
                                                pl_block_factor(system, variable), unit);
-        double damping = diagonal_entry(system, row) - undamped[row];
+        double damping = *pl_columns_diagonal(&system->a, row) - undamped[row];
         most = fmax(most, pl_surviving_share(entry, damping, undamped[row]));
     }
     return isnan(most) ? 1 : most;

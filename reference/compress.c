@@ -38,6 +38,14 @@ bool pl_compress(const pl_dense *a, bool lower, int64_t most, pl_columns *column
     return true;
 }
 
+double *pl_columns_diagonal(const pl_columns *columns, int64_t column)
+{
+    int64_t k = columns->start[column];
+    while (columns->row[k] != column)
+        k++;
+    return &columns->values[k];
+}
+
 void pl_columns_free(pl_columns *columns)
 {
     free(columns->start);

@@ -13,6 +13,9 @@ typedef struct pl_columns {
  * `most` nonzeros. */
 bool pl_compress(const pl_dense *a, bool lower, int64_t most, pl_columns *columns);
 
+/* A column's entry on the diagonal, which must be stored. */
+double *pl_columns_diagonal(const pl_columns *columns, int64_t column);
+
 void pl_columns_free(pl_columns *columns);
 
 #endif

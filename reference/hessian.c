@@ -163,14 +163,6 @@ static pl_columns multiply(const expansion *rows, int64_t size, bool extended)
     return columns;
 }
 
-static double *diagonal_of(const pl_columns *columns, int64_t column)
-{
-    int64_t k = columns->start[column];
-    while (columns->row[k] != column)
-        k++;
-    return &columns->values[k];
-}
-
 pl_normal_answer pl_normal_answer_create(const pl_jacobian *jacobian, bool extended)
 {
     const pl_jacobian_pattern *pattern = &jacobian->pattern;
@@ -195,7 +187,7 @@ pl_normal_answer pl_normal_answer_create(const pl_jacobian *jacobian, bool exten
     answer.hessian = multiply(&rows, size, extended);
     for (int64_t i = 0; i < size; i++) {
         answer.gradient[i] = (double)rows.gradient[i];
-        answer.diagonal[i] = *diagonal_of(&answer.hessian, i);
+        answer.diagonal[i] = *pl_columns_diagonal(&answer.hessian, i);
     }
     answer.finite &= pl_all_finite(answer.diagonal, size) && pl_all_finite(answer.gradient, size);
     pl_columns_free(&(pl_columns){rows.start, rows.column, rows.plain});
@@ -208,7 +200,7 @@ pl_normal_answer pl_normal_answer_create(const pl_jacobian *jacobian, bool exten
 void pl_normal_answer_damp(pl_normal_answer *answer, pl_damping damping)
 {
     for (int64_t i = 0; i < answer->size; i++) {
-        double *entry = diagonal_of(&answer->hessian, i);
+        double *entry = pl_columns_diagonal(&answer->hessian, i);
         double added = pl_reference_damping(damping, answer->diagonal[i]);
         answer->diagonal_magnitude[i] += added - (*entry - answer->diagonal[i]);
         *entry = answer->diagonal[i] + added;
