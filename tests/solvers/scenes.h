@@ -34,6 +34,21 @@ static inline test_scene random_scene(uint64_t *seed, int cameras, int points, i
     return scene;
 }
 
+/* Shares the scene's arrays. */
+static inline pl_nonlinear as_nonlinear(test_scene scene)
+{
+    return (pl_nonlinear){
+        .model = PL_BAL_SCENE,
+        .precision = PL_F64,
+        .poses = {scene.pattern.cameras, scene.numbers, NULL},
+        .points = {scene.pattern.points, scene.numbers + scene.reduced, NULL},
+        .factors = scene.pattern.observations,
+        .first = scene.pattern.camera_index,
+        .second = scene.pattern.point_index,
+        .measurements = scene.values.pixels,
+    };
+}
+
 static inline void free_scene(test_scene scene)
 {
     test_free(scene.numbers);

@@ -32,16 +32,7 @@ static pl_status adjust_scene(pl_context *context)
 {
     uint64_t seed = 11;
     test_scene scene = random_scene(&seed, 3, 6, 12);
-    pl_nonlinear problem = {
-        .model = PL_BAL_SCENE,
-        .precision = PL_F64,
-        .poses = {scene.pattern.cameras, scene.numbers, NULL},
-        .points = {scene.pattern.points, scene.numbers + scene.reduced, NULL},
-        .factors = scene.pattern.observations,
-        .first = scene.pattern.camera_index,
-        .second = scene.pattern.point_index,
-        .measurements = scene.values.pixels,
-    };
+    pl_nonlinear problem = as_nonlinear(scene);
     pl_status status = pl_optimize(context, &problem, NULL, NULL);
     free_scene(scene);
     return status == PL_NOT_CONVERGED ? PL_OK : status;

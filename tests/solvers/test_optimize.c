@@ -116,13 +116,7 @@ static void each_allocation_of_a_scene_may_fail(void **state)
     (void)state;
     uint64_t seed = 3;
     test_scene scene = random_scene(&seed, 4, 20, 80);
-    fail_each_allocation((pl_nonlinear){.model = PL_BAL_SCENE,
-                                        .poses = {4, scene.numbers},
-                                        .points = {20, scene.numbers + scene.reduced},
-                                        .factors = 80,
-                                        .first = scene.pattern.camera_index,
-                                        .second = scene.pattern.point_index,
-                                        .measurements = scene.values.pixels});
+    fail_each_allocation(as_nonlinear(scene));
     free_scene(scene);
 }
 
