@@ -66,6 +66,21 @@ static void many_slowdowns_do_not_hide_each_other(void **state)
     assert_true(share_right(quiet, CASES, 1.05, 20) >= 0.95);
 }
 
+/* Destroys both. If `in_first`, the worst change must be in the first case, and in `phase` unless
+ * that is NULL. */
+static bool is_red(pl_record_view *old, pl_record_view *new, bool in_first, const char *phase)
+{
+    pl_error error;
+    pl_comparison *comparison = pl_compare(old, new, PL_DEFAULT_THRESHOLD, &error);
+    const pl_change *worst = comparison->changes;
+    bool named = worst->new == new->results && (!phase || strcmp(worst->phase, phase) == 0);
+    bool red = pl_comparison_red(comparison) && (!in_first || named);
+    pl_comparison_destroy(comparison);
+    pl_view_destroy(old);
+    pl_view_destroy(new);
+    return red;
+}
+
 static pl_record_view *simulate_busy_cpu(double factor)
 {
     json_t *record =
@@ -84,12 +99,7 @@ static void the_references_show_that_a_cpu_is_busy(void **state)
     int red[2] = {0, 0};
     for (int pair = 0; pair < 2 * PAIRS; pair++) {
         pl_record_view *old = simulate_busy_cpu(1), *new = simulate_busy_cpu(pair % 2 ? 3 : 1);
-        pl_error error;
-        pl_comparison *comparison = pl_compare(old, new, PL_DEFAULT_THRESHOLD, &error);
-        red[pair % 2] += pl_comparison_red(comparison);
-        pl_comparison_destroy(comparison);
-        pl_view_destroy(old);
-        pl_view_destroy(new);
+        red[pair % 2] += is_red(old, new, false, NULL);
     }
     print_message("red in %d unchanged pairs and %d slowed ones, of %d\n", red[0], red[1], PAIRS);
     assert_true(red[0] <= PAIRS / 100 && red[1] >= 0.95 * PAIRS);
@@ -147,13 +157,7 @@ static void expect_rates(int cases, int processes, double least_caught)
         mixed_suite suite = draw_suite(cases, processes);
         pl_record_view *old = view_of(mixed_record(&suite, 1));
         pl_record_view *new = view_of(mixed_record(&suite, pair % 2 ? 1.03 : 1));
-        pl_error error;
-        pl_comparison *comparison = pl_compare(old, new, PL_DEFAULT_THRESHOLD, &error);
-        red[pair % 2] += pl_comparison_red(comparison) &&
-                         (pair % 2 == 0 || comparison->changes[0].new == new->results);
-        pl_comparison_destroy(comparison);
-        pl_view_destroy(old);
-        pl_view_destroy(new);
+        red[pair % 2] += is_red(old, new, pair % 2, NULL);
     }
     print_message("%d cases, %d processes: red in %d unchanged pairs and %d slowed ones, of %d\n",
                   cases, processes, red[0], red[1], PAIRS);
@@ -204,14 +208,7 @@ static int red_with_phases(double factor, double moved)
         mixed_suite suite = draw_suite(50, 8);
         pl_record_view *old = simulate_phases(&suite, 1, 0);
         pl_record_view *new = simulate_phases(&suite, factor, moved);
-        pl_error error;
-        pl_comparison *comparison = pl_compare(old, new, PL_DEFAULT_THRESHOLD, &error);
-        const pl_change *first = comparison->changes;
-        red += pl_comparison_red(comparison) &&
-               (factor == 1 || (first->new == new->results && !strcmp(first->phase, "values")));
-        pl_comparison_destroy(comparison);
-        pl_view_destroy(old);
-        pl_view_destroy(new);
+        red += is_red(old, new, factor != 1, "values");
     }
     print_message("first phase times %g, %g of it moved: red in %d of %d\n", factor, moved, red,
                   PAIRS);
