@@ -79,7 +79,7 @@ static void rejects_the_step_of_a_failed_solve(void **state)
     (void)state;
     const pl_status failures[] = {PL_NOT_POSITIVE_DEFINITE, PL_NOT_FINITE, PL_BREAKDOWN,
                                   PL_DIVERGED};
-    for (size_t i = 0; i < sizeof failures / sizeof *failures; i++) {
+    for (int i = 0; i < COUNT(failures); i++) {
         toy self = {.x = 0.5, .failures = 3, .failure = failures[i]};
         pl_summary summary;
         assert_int_equal(minimize(&self, &summary), PL_OK);
@@ -106,7 +106,7 @@ static void writes_nothing_when_it_fails(void **state)
         {.x = 0.5, .failures = 1, .failure = PL_DEVICE_FAULT},
         {.x = NAN, .failure = PL_NOT_FINITE},
     };
-    for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
+    for (int i = 0; i < COUNT(cases); i++) {
         pl_summary summary;
         assert_int_equal(minimize(&cases[i], &summary), cases[i].failure);
         assert_true(isnan(cases[i].result));
