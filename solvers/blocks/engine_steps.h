@@ -137,7 +137,7 @@ PL_SHARED void pl_step_convert(const pl_conversion *job, int64_t index)
     double value = job->factor * pl_load_real(job->from_precision, job->from, index);
     if (job->to)
         pl_store_real(job->to_precision, job->to, index, value);
-    pl_require_finite(job->faults, job->fault, job->to_precision == PL_F64 ? value : (float)value);
+    pl_require_finite(job->faults, job->fault, pl_rounded(job->to_precision, value));
 }
 
 #endif

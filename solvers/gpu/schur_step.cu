@@ -53,18 +53,34 @@ pl_status pl_schur_step_set_values(void *self, const pl_scene_values *values)
     return pl_schur_system_load(step->context, &step->system, values);
 }
 
-static __global__ void report_fault(const int *fault, pl_report *report)
+/* The first unknown, from 1, of the first block without a factor. Points are eliminated first. */
+static __device__ int64_t bad_pivot(const pl_schur_system &system)
 {
-    if (*fault != PL_OK)
-        pl_report_failure(report, (pl_status)*fault);
+    const pl_elimination_outcome &outcome = *system.outcome;
+    if (!outcome.inverted_point)
+        return (int64_t)~outcome.inverted_camera * PL_CAMERA_SIZE + 1;
+    return (int64_t)system.index.cameras * PL_CAMERA_SIZE +
+           (int64_t)~outcome.inverted_point * PL_POINT_SIZE + 1;
+}
+
+static __device__ void report_status(const pl_schur_system &system, pl_status status,
+                                     pl_report *report)
+{
+    if (status != PL_OK)
+        pl_report_failure(report, status,
+                          status == PL_NOT_POSITIVE_DEFINITE ? bad_pivot(system) : 0);
+}
+
+static __global__ void report_fault(pl_schur_system system, pl_report *report)
+{
+    report_status(system, (pl_status)system.outcome->fault, report);
 }
 
 pl_status pl_schur_step_set_damping(void *self, pl_damping damping)
 {
     pl_schur_step *step = static_cast<pl_schur_step *>(self);
     PL_GPU_TRY(pl_schur_system_eliminate(step->context, &step->system, damping));
-    return pl_launch(step->context, report_fault, {1, 1}, &step->system.outcome->fault,
-                     step->report);
+    return pl_launch(step->context, report_fault, {1, 1}, step->system, step->report);
 }
 
 /* Thread i writes entry i of the step, with the points counted in our order. */
@@ -96,8 +112,7 @@ static __global__ void write_step(pl_schur_system system, const double *solution
             status = pl_admit_loss(~system.outcome->inverted_loss, tolerance, status, &residual);
         report->outcome.residual = residual;
     }
-    if (status != PL_OK || !isfinite(value))
-        pl_report_failure(report, status != PL_OK ? status : PL_NOT_FINITE);
+    report_status(system, status == PL_OK && !isfinite(value) ? PL_NOT_FINITE : status, report);
 }
 
 pl_status pl_schur_step_finish(pl_schur_step *step, double tolerance, void *out)

@@ -60,6 +60,14 @@ static __device__ void note_fault(const pl_schur_system &system, pl_status statu
         atomicMax(&system.outcome->fault, (int)status);
 }
 
+static __device__ void note_factor(const pl_schur_system &system, pl_status status,
+                                   uint32_t *inverted_block, int64_t block)
+{
+    note_fault(system, status);
+    if (status == PL_NOT_POSITIVE_DEFINITE)
+        atomicMax(inverted_block, ~(uint32_t)block);
+}
+
 template <int count>
 static __device__ pl_status check_finite(const double (&values)[count])
 {
@@ -101,7 +109,9 @@ static __device__ void factorize_point(const pl_schur_system &system, int32_t po
     }
     bool fixed = system.fixed_points && system.fixed_points[system.index.callers_point[point]];
     pl_status status = fixed ? PL_OK : pl_block_invert_factor(PL_POINT_SIZE, factor.packed);
-    note_fault(system, status);
+    if (status != PL_OK)
+        note_factor(system, status, &system.outcome->inverted_point,
+                    system.index.callers_point[point]);
     if (fixed || status != PL_OK)
         factor = {}; /* the point stays, and the cameras do not report it as something else */
     pl_block_solve(PL_POINT_SIZE, factor.packed, terms.own_motion);
@@ -247,7 +257,8 @@ static __device__ void invert_camera_block(const pl_schur_system &system, int64_
 #pragma unroll
     for (int i = 0; i < PL_CAMERA_SIZE; i++)
         column[i] = i == threadIdx.x;
-    note_fault(system, pl_block_invert_factor(PL_CAMERA_SIZE, factor));
+    note_factor(system, pl_block_invert_factor(PL_CAMERA_SIZE, factor),
+                &system.outcome->inverted_camera, camera);
     pl_block_solve(PL_CAMERA_SIZE, factor, column);
     int64_t size = (int64_t)system.index.cameras * PL_CAMERA_SIZE;
 #pragma unroll

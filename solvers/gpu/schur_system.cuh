@@ -45,10 +45,12 @@ struct pl_camera_sums {
     double rhs[PL_CAMERA_SIZE];
 };
 
-/* Of the latest elimination. Both start as 0, and only rise. */
+/* Of the latest elimination. All start as 0, and only rise. */
 struct pl_elimination_outcome {
     int fault;              /* a pl_status */
     uint32_t inverted_loss; /* ~pl_lost_bits */
+    /* ~ the caller's number of the first block that has no factor. */
+    uint32_t inverted_point, inverted_camera;
 };
 
 struct pl_schur_system {
@@ -105,12 +107,6 @@ __device__ __forceinline__ void pl_load_pixel(const pl_schur_system &system, int
 {
     pixel[0] = pl_load_real(system.precision, system.pixels, 2 * observation);
     pixel[1] = pl_load_real(system.precision, system.pixels, 2 * observation + 1);
-}
-
-/* What a value becomes when it is stored in the caller's precision. */
-__device__ __forceinline__ double pl_rounded(pl_precision precision, double value)
-{
-    return precision == PL_F64 ? value : (float)value;
 }
 
 #endif

@@ -1,4 +1,4 @@
-/* Arrays of floats or doubles, read and written as doubles. Kernels may call the first two. */
+/* Arrays of floats or doubles, read and written as doubles. Kernels may call the first three. */
 #ifndef PL_SOLVERS_REALS_H
 #define PL_SOLVERS_REALS_H
 
@@ -17,6 +17,12 @@ PL_SHARED void pl_store_real(pl_precision precision, void *array, int64_t index,
         ((double *)array)[index] = value;
     else
         ((float *)array)[index] = (float)value;
+}
+
+/* What a value becomes when it is stored. */
+PL_SHARED double pl_rounded(pl_precision precision, double value)
+{
+    return precision == PL_F64 ? value : (float)value;
 }
 
 /* Both copy `count` numbers that start at index `first` of the untyped array, and tell whether all

@@ -64,12 +64,16 @@ static pl_status mark_once(pl_tuned_step *tuned, const pl_overlap &overlap)
     return PL_OK;
 }
 
-static __global__ void note_direct_outcome(const unsigned *failure, pl_pcg_scalars *scalars)
+/* A failure here is this solve's alone: block-Jacobi may still succeed on the same elimination. */
+static __global__ void note_direct_outcome(const unsigned *failure, pl_pcg_scalars *scalars,
+                                           pl_elimination_outcome *outcome)
 {
     pl_status status = *failure == PL_FACTOR_NOT_FINITE ? PL_NOT_FINITE : PL_NOT_POSITIVE_DEFINITE;
     scalars->progress = {};
     scalars->progress.residual = NAN;
     scalars->progress.status = *failure == PL_FACTOR_SOUND ? PL_OK : status;
+    if (scalars->progress.status == PL_NOT_POSITIVE_DEFINITE && outcome->fault == PL_OK)
+        outcome->inverted_camera = ~((*failure - 1) / PL_CAMERA_SIZE);
 }
 
 static pl_status solve_directly(pl_tuned_step *tuned)
@@ -82,7 +86,8 @@ static pl_status solve_directly(pl_tuned_step *tuned)
     PL_GPU_TRY(pl_factor_compute(context, &tuned->factor, PL_F64, s.matrix, s.stride, nullptr));
     PL_GPU_TRY(pl_factor_solve(context, &tuned->factor, PL_F64, 1, step.system.rhs, s.size,
                                step.pcg.solution, s.size, nullptr));
-    return pl_launch(context, note_direct_outcome, {1, 1}, tuned->factor.failure, step.pcg.scalars);
+    return pl_launch(context, note_direct_outcome, {1, 1}, tuned->factor.failure, step.pcg.scalars,
+                     step.system.outcome);
 }
 
 static pl_status correct(void *self, const double *residual, double *out)
