@@ -201,12 +201,18 @@ typedef struct pl_graph_totals {
     double *sums; /* PL_PARTIAL_SUMS for each list of terms */
 } pl_graph_totals;
 
+/* A sum takes its terms a cache line at a time, which suits both machines. */
+enum { PL_LINE_TERMS = 8 };
+
 PL_SHARED void pl_step_sum_partly(const pl_graph_totals *job, int64_t index)
 {
     int64_t list = index / PL_PARTIAL_SUMS;
+    int64_t count = job->counts[list];
     double sum = 0;
-    for (int64_t i = index % PL_PARTIAL_SUMS; i < job->counts[list]; i += PL_PARTIAL_SUMS)
-        sum += job->terms[list][i];
+    for (int64_t line = index % PL_PARTIAL_SUMS; line * PL_LINE_TERMS < count;
+         line += PL_PARTIAL_SUMS)
+        for (int64_t i = line * PL_LINE_TERMS; i < (line + 1) * PL_LINE_TERMS; i++)
+            sum += i < count ? job->terms[list][i] : 0;
     job->sums[index] = sum;
 }
 

@@ -126,6 +126,17 @@ __device__ inline int64_t pl_lower_bound(const int32_t *ascending, int64_t count
     return low;
 }
 
+struct pl_index_pair {
+    int32_t row, column;
+};
+
+/* The place of an entry of a lower triangle that is packed by rows. */
+__device__ inline pl_index_pair pl_pair_at(int32_t entry)
+{
+    int32_t row = (int32_t)((sqrt(1.0 + 8.0 * entry) - 1) / 2);
+    return {row, entry - row * (row + 1) / 2};
+}
+
 /* The sum over each aligned group of `lanes` lanes, in all of them. The whole warp calls it. */
 template <int lanes = PL_WARP, typename T>
 __device__ __forceinline__ T pl_warp_sum(T value)

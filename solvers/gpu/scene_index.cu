@@ -1,6 +1,7 @@
 /* Builds a scene's index on the device, with four stable sorts. */
 #include "solvers/gpu/scene_index.cuh"
 
+#include "solvers/gpu/gather.h"
 #include "solvers/gpu/sort.h"
 
 #include <algorithm>
@@ -175,14 +176,6 @@ static __global__ void invert(int32_t count, const int32_t *permutation, int32_t
         inverse[permutation[i]] = (int32_t)i;
 }
 
-static __global__ void gather(int32_t count, const int32_t *table, const int32_t *positions,
-                              int32_t *out)
-{
-    int64_t i = pl_thread_index();
-    if (i < count)
-        out[i] = table[positions[i]];
-}
-
 struct class_keys {
     int32_t end[PL_TRACK_CLASSES];
 };
@@ -240,8 +233,8 @@ static pl_status group_by_point(pl_context *context, const pl_scene_pattern *pat
                              work.sorted_keys, index.by_point.observation));
     PL_GPU_TRY(
         pl_find_starts(context, count, index.points, work.sorted_keys, index.by_point.start));
-    return pl_launch_each(context, gather, count, count, pattern->camera_index,
-                          index.by_point.observation, index.by_point.other);
+    return pl_gather_indices(context, count, index.by_point.observation, pattern->camera_index,
+                             index.by_point.other);
 }
 
 /* by_camera.observation arrives holding positions in by_point. */

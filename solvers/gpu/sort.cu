@@ -34,19 +34,22 @@ static cudaError_t scan(void *scratch, size_t &bytes, int64_t count, const int32
     return cub::DeviceScan::ExclusiveSum(scratch, bytes, values, sums, (uint32_t)count, stream);
 }
 
-/* On a full or broken device this is twice what CUB would ask; the call that follows reports why.
- */
-size_t pl_sort_scratch_bytes(int64_t count)
+static size_t bytes_once_loaded(int64_t count)
 {
-    if (load_cub() != cudaSuccess) {
-        cudaGetLastError();
-        return 4 * sizeof(int32_t) * (size_t)count + (1 << 20);
-    }
     size_t sort_bytes = 0;
     size_t scan_bytes = 0;
     radix_sort(nullptr, sort_bytes, count, KEY_BITS, nullptr, nullptr, nullptr, nullptr, nullptr);
     scan(nullptr, scan_bytes, count, nullptr, nullptr, nullptr);
     return std::max(sort_bytes, scan_bytes);
+}
+
+/* On a full or broken device this is twice what CUB would ask; the next call reports why. */
+size_t pl_sort_scratch_bytes(int64_t count)
+{
+    if (load_cub() == cudaSuccess)
+        return bytes_once_loaded(count);
+    cudaGetLastError();
+    return 4 * sizeof(int32_t) * (size_t)count + (1 << 20);
 }
 
 pl_status pl_sort_pairs(pl_context *context, void *scratch, int64_t count, int64_t key_limit,
@@ -57,7 +60,7 @@ pl_status pl_sort_pairs(pl_context *context, void *scratch, int64_t count, int64
     while (bits < KEY_BITS && (int64_t)1 << bits < key_limit)
         bits++;
     PL_CUDA_TRY(context, load_cub());
-    size_t bytes = pl_sort_scratch_bytes(count);
+    size_t bytes = bytes_once_loaded(count);
     PL_CUDA_TRY(context, radix_sort(scratch, bytes, count, bits, keys, values, sorted_keys,
                                     sorted_values, pl_stream(context)));
     return PL_OK;
@@ -67,7 +70,7 @@ pl_status pl_exclusive_sum(pl_context *context, void *scratch, int64_t count, co
                            int32_t *sums)
 {
     PL_CUDA_TRY(context, load_cub());
-    size_t bytes = pl_sort_scratch_bytes(count);
+    size_t bytes = bytes_once_loaded(count);
     PL_CUDA_TRY(context, scan(scratch, bytes, count, values, sums, pl_stream(context)));
     return PL_OK;
 }

@@ -1,6 +1,7 @@
 /* Transposes a block pattern by a stable sort of its column indices. */
 #include "solvers/gpu/transpose.cuh"
 
+#include "solvers/gpu/gather.h"
 #include "solvers/gpu/sort.h"
 
 #include <algorithm>
@@ -34,22 +35,6 @@ static __global__ void find_rows(pl_sparse_pattern pattern, int32_t *rows)
         rows[block] = (int32_t)pl_row_of_block(pattern, block);
 }
 
-template <typename T>
-static __global__ void gather(int64_t count, const int32_t *source, const T *from, T *to)
-{
-    int64_t i = pl_thread_index();
-    if (i < count)
-        to[i] = from[source[i]];
-}
-
-pl_status pl_gather(pl_context *context, pl_precision precision, int64_t count,
-                    const int32_t *source, const void *from, void *to)
-{
-    return pl_with_real(precision, [&](auto zero) {
-        return pl_launch_each(context, gather<decltype(zero)>, count, count, source, from, to);
-    });
-}
-
 static pl_status sort_by_column(pl_context *context, const pl_sparse_pattern &a,
                                 const sorting_space &space, const pl_gpu_transpose &t)
 {
@@ -61,7 +46,7 @@ static pl_status sort_by_column(pl_context *context, const pl_sparse_pattern &a,
     PL_GPU_TRY(pl_find_starts(context, a.blocks, a.block_cols, column,
                               const_cast<int32_t *>(t.pattern.row_start)));
     PL_GPU_TRY(pl_launch_each(context, find_rows, a.blocks, a, rows));
-    return pl_launch_each(context, gather<int32_t>, a.blocks, a.blocks, t.origin, rows, column);
+    return pl_gather_indices(context, a.blocks, t.origin, rows, column);
 }
 
 pl_status pl_gpu_transpose_create(pl_context *context, const pl_sparse_pattern &a,

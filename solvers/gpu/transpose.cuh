@@ -14,10 +14,6 @@ struct pl_gpu_transpose {
 pl_status pl_gpu_transpose_create(pl_context *context, const pl_sparse_pattern &a,
                                   pl_gpu_transpose *transpose);
 
-/* to[i] = from[source[i]] */
-pl_status pl_gather(pl_context *context, pl_precision precision, int64_t count,
-                    const int32_t *source, const void *from, void *to);
-
 __host__ __device__ inline int64_t pl_entry_count(const pl_sparse_pattern &pattern)
 {
     return pattern.blocks * pattern.block_height * pattern.block_width;

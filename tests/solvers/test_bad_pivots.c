@@ -95,13 +95,18 @@ static void a_direct_solve_names_the_camera(void **state)
     pl_context_destroy(context);
 }
 
+#define ON(solver, test)                                                                           \
+    {                                                                                              \
+        solver ": " #test, test, NULL, NULL, solver                                                \
+    }
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test_prestate(the_first_unseen_block_is_named, "cpu"),
-        cmocka_unit_test_prestate(the_first_unseen_block_is_named, "tuned"),
-        cmocka_unit_test_prestate(the_first_unseen_block_is_named, "vendor"),
-        cmocka_unit_test_prestate(a_direct_solve_names_the_camera, "tuned"),
+        ON("cpu", the_first_unseen_block_is_named),
+        ON("tuned", the_first_unseen_block_is_named),
+        ON("vendor", the_first_unseen_block_is_named),
+        ON("tuned", a_direct_solve_names_the_camera),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

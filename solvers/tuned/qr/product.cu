@@ -28,8 +28,9 @@ static __global__ void __launch_bounds__(TILE_THREADS, resident_tiles(SIDE))
     unsigned across = (unsigned)((product.right.cols + SIDE - 1) / SIDE);
     int64_t i = index / across, j = across - 1 - index % across;
     if (product.lower) {
-        i = (int64_t)((sqrt(8.0 * index + 1) - 1) / 2);
-        j = index - i * (i + 1) / 2;
+        pl_index_pair place = pl_pair_at((int32_t)index);
+        i = place.row;
+        j = place.column;
     }
     int64_t end = product.right.rows;
     if (product.upper_right)

@@ -52,7 +52,7 @@ static __device__ void to_modes(const double offset[3], const double v[SIDE], do
 
 /* link = (H if the groups are one) - Hrow V^-1 Hcolumn, where V^-1 acts on the motion alone. */
 static __device__ void link_groups(const pl_coarse &coarse, const pl_schur_system &system,
-                                   pl_group_pair pair, int32_t point, const double position[3],
+                                   pl_index_pair pair, int32_t point, const double position[3],
                                    double link[SIDE][SIDE])
 {
     double left[SIDE][SIDE] = {}, right[SIDE][SIDE] = {};
@@ -80,7 +80,7 @@ static __device__ void link_groups(const pl_coarse &coarse, const pl_schur_syste
 
 /* Adds Grow' link Gcolumn to the block, which is column-major. */
 static __device__ void add_point(const pl_coarse &coarse, const pl_schur_system &system,
-                                 pl_group_pair pair, int32_t point, double block[BLOCK_ENTRIES])
+                                 pl_index_pair pair, int32_t point, double block[BLOCK_ENTRIES])
 {
     pl_point_state state = system.points[point];
     double link[SIDE][SIDE], half[SIDE][PL_MODES], row_offset[3], column_offset[3];
@@ -113,7 +113,7 @@ static __global__ void __launch_bounds__(WARPS *PL_WARP)
     int32_t warp = (int32_t)pl_warp_index();
     if (warp >= pl_overlap_pairs(overlap) * overlap.slices)
         return;
-    pl_group_pair pair = pl_pair_at(warp / overlap.slices);
+    pl_index_pair pair = pl_pair_at(warp / overlap.slices);
     double block[BLOCK_ENTRIES] = {};
     bool any = false;
     pl_overlap_visit(overlap, pair, warp % overlap.slices, queues[threadIdx.x / PL_WARP],
@@ -143,7 +143,7 @@ static __device__ double stiffened(const double block[BLOCK_ENTRIES], int mode)
 static __global__ void write_matrix(pl_coarse coarse, pl_schur_system system)
 {
     __shared__ double sums[TEAMS][BLOCK_ENTRIES];
-    pl_group_pair pair = pl_pair_at(blockIdx.x);
+    pl_index_pair pair = pl_pair_at(blockIdx.x);
     int team = threadIdx.x / BLOCK_ENTRIES;
     int entry = threadIdx.x % BLOCK_ENTRIES;
     int i = entry % PL_MODES;

@@ -115,7 +115,7 @@ static __device__ void store_tiles(const double tile[TILE][TILE], double *block)
         }
 }
 
-static __device__ bool is_coupled(const pl_schur_system &system, pl_group_pair pair)
+static __device__ bool is_coupled(const pl_schur_system &system, pl_index_pair pair)
 {
     return pair.row != pair.column && !pl_is_fixed(system.fixed_cameras, pair.row) &&
            !pl_is_fixed(system.fixed_cameras, pair.column);
@@ -129,7 +129,7 @@ static __global__ void __launch_bounds__(WARPS *PL_WARP)
     warp_memory &memory = memories[threadIdx.x / PL_WARP];
     const pl_overlap &overlap = complement.overlap;
     int32_t warp = (int32_t)pl_warp_index();
-    pl_group_pair pair = pl_pair_at(warp / overlap.slices);
+    pl_index_pair pair = pl_pair_at(warp / overlap.slices);
     if (pair.row >= overlap.groups || !is_coupled(system, pair))
         return;
     bool weighted = system.point_weights || *overlap.has_repeats;
@@ -163,7 +163,7 @@ static __global__ void write_matrix(pl_schur_complement complement, pl_schur_sys
     int entry = (int)(pl_thread_index() % BLOCK_ENTRIES);
     int i = entry % PL_CAMERA_SIZE;
     int j = entry / PL_CAMERA_SIZE;
-    pl_group_pair pair = pl_pair_at((int32_t)block);
+    pl_index_pair pair = pl_pair_at((int32_t)block);
     if (pair.row >= system.index.cameras)
         return;
     double sum = 0;

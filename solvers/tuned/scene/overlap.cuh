@@ -16,11 +16,6 @@ struct pl_overlap {
     int *has_repeats; /* some group sees a point more than once */
 };
 
-/* Pairs are numbered as the entries of a packed lower triangle. */
-struct pl_group_pair {
-    int32_t row, column;
-};
-
 /* Shared points that await a full batch, in a warp's shared memory. */
 struct pl_overlap_queue {
     int32_t points[PL_WARP * PL_WARP + PL_WARP];
@@ -31,15 +26,10 @@ void pl_overlap_lay_out(pl_overlap *overlap, const pl_scene_index &index, int32_
 pl_status pl_overlap_mark(pl_context *context, const pl_overlap &overlap,
                           const pl_scene_index &index);
 
+/* Pairs of groups are numbered as for pl_pair_at. */
 __host__ __device__ inline int32_t pl_overlap_pairs(const pl_overlap &overlap)
 {
     return overlap.groups * (overlap.groups + 1) / 2;
-}
-
-__device__ inline pl_group_pair pl_pair_at(int32_t pair)
-{
-    int32_t row = (int32_t)((sqrt(1.0 + 8.0 * pair) - 1) / 2);
-    return {row, pair - row * (row + 1) / 2};
 }
 
 __host__ __device__ inline uint32_t *pl_overlap_slice(const pl_overlap &overlap, int64_t group,
@@ -68,7 +58,7 @@ __device__ inline int pl_overlap_enqueue(uint32_t word, int32_t first_point,
 
 /* The whole warp calls visit(points, count) on batches of shared points, full but for the last. */
 template <typename Visit>
-__device__ __forceinline__ void pl_overlap_visit(const pl_overlap &overlap, pl_group_pair pair,
+__device__ __forceinline__ void pl_overlap_visit(const pl_overlap &overlap, pl_index_pair pair,
                                                  int32_t slice, pl_overlap_queue &queue,
                                                  Visit visit)
 {

@@ -1,6 +1,8 @@
 /* The CSR product in equal shares. */
 #include "solvers/tuned/sparse/balanced.cuh"
 
+#include "solvers/gpu/gather.h"
+
 /* Large shares cut fewer long rows, and small ones spread a small matrix over more processors. */
 constexpr int SMALL_BLOCK = 256, LARGE_BLOCK = 512, PER_THREAD = 4;
 constexpr int MANY_ENTRIES = 1 << 16; /* for each processor */

@@ -67,9 +67,7 @@ static pl_status find_offsets(pl_context *context, const pl_operand &a, pl_diago
     census *on_device = (census *)pl_allocate(context, sizeof found);
     if (!on_device)
         return pl_fail(context, PL_OUT_OF_MEMORY, "no room on the GPU for a table of diagonals");
-    pl_status status = read_census(context, a, on_device, &found);
-    pl_release(context, on_device);
-    PL_GPU_TRY(status);
+    PL_GPU_TRY(pl_release_after(context, read_census(context, a, on_device, &found), on_device));
     int32_t *end = std::remove(found.offset, found.offset + SLOTS, FREE_SLOT);
     if (found.suits && end - found.offset <= PL_MAX_DIAGONALS) {
         std::sort(found.offset, end);

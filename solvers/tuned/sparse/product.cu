@@ -158,7 +158,12 @@ static pl_status create(pl_context *context, const pl_sparse_pattern *pattern, b
     }
     plan->lane_bits = lane_bits_for(pl_entry_count(*pattern) / plan->outputs);
 
-    return excuse_lack_of_room(plan, analyse(plan, pl_setting(context, "sparse", "best")));
+    PL_GPU_TRY(excuse_lack_of_room(plan, analyse(plan, pl_setting(context, "sparse", "best"))));
+    if (plan->strips.count > 0) { /* they keep their own indices */
+        pl_release(context, plan->transpose.memory);
+        plan->transpose = {};
+    }
+    return PL_OK;
 }
 
 static pl_status create_plain(pl_context *context, const pl_sparse_pattern *pattern, void **self)

@@ -1,6 +1,7 @@
 /* Cuts a matrix into strips, sorts those into batches, and gives each entry its sum. */
 #include "solvers/tuned/sparse/strips.cuh"
 
+#include "solvers/gpu/gather.h"
 #include "solvers/gpu/sort.h"
 
 #include <algorithm>
@@ -19,7 +20,7 @@ struct analysis {
     pl_operand a;
     pl_strips *strips;
     int32_t *first_entry;        /* for each strip, and one past the last */
-    int32_t *keys, *sorted_keys; /* for each entry; later, keys holds its piece */
+    int32_t *keys, *sorted_keys; /* for each entry */
     int32_t *by_column, *order;  /* the entries; order is by strip, then by column */
     int32_t *most_sums;
     void *scratch;
