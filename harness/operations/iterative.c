@@ -136,10 +136,15 @@ static void judge_iterations(const pl_run *run, const pl_iterate *iterate, doubl
                            limit + PRECONDITIONER_ERROR * jacobi->residual, NULL);
 }
 
+double pl_residual_limit(pl_precision precision, double tolerance, double floor)
+{
+    return 2 * tolerance + ROUNDING_ALLOWANCE * pl_roundoff(precision) * floor;
+}
+
 void pl_judge_iterate(const pl_run *run, pl_iterate iterate, pl_verdict *verdict)
 {
-    double rounding = pl_roundoff(run->task->precision) * iterate.floor;
-    double limit = 2 * iterate.options->tolerance + ROUNDING_ALLOWANCE * rounding;
+    double limit =
+        pl_residual_limit(run->task->precision, iterate.options->tolerance, iterate.floor);
     double residual = iterate.residual.value;
     double allowance = run->status == PL_OK ? 0 : 10 * iterate.jacobi.residual;
     pl_verdict_measure(verdict, "residual", residual, limit + allowance, "%s %lld", iterate.block,
@@ -159,9 +164,10 @@ void pl_judge_iterate(const pl_run *run, pl_iterate iterate, pl_verdict *verdict
         judge_iterations(run, &iterate, limit, verdict);
 }
 
-double pl_distrusted_floor(const pl_task *task, const pl_pcg_options *options, double floor)
+double pl_bounded_floor(const pl_task *task, const pl_pcg_options *options, const double *exact,
+                        double floor)
 {
-    return fmin(floor, options->tolerance / pl_roundoff(task->precision));
+    return exact ? floor : fmin(floor, options->tolerance / pl_roundoff(task->precision));
 }
 
 void pl_allow_for_cancellation(pl_task *task, const pl_pcg_options *options, double survival)
@@ -173,8 +179,8 @@ void pl_allow_for_cancellation(pl_task *task, const pl_pcg_options *options, dou
 
 double pl_direct_limit(const pl_task *task, double amplification)
 {
-    return 2 * pl_pcg_defaults(task->precision).tolerance +
-           ROUNDING_ALLOWANCE * pl_roundoff(task->precision) * amplification;
+    double tolerance = pl_pcg_defaults(task->precision).tolerance;
+    return pl_residual_limit(task->precision, tolerance, amplification);
 }
 
 double pl_preconditioner_allowance(const pl_task *task, double condition)

@@ -51,12 +51,16 @@ typedef struct pl_iterate {
     const char *block; /* what residual.row counts */
 } pl_iterate;
 
+/* The limit on a recomputed residual, with the floor in units of roundoff. */
+double pl_residual_limit(pl_precision precision, double tolerance, double floor);
+
 /* Judges the residual, the solver's own report of it and, with block-Jacobi, the iterations. */
 void pl_judge_iterate(const pl_run *run, pl_iterate iterate, pl_verdict *verdict);
 
-/* Without an exact answer the floor comes from the solver's own, and a wild one must not raise it
- * past the tolerance. */
-double pl_distrusted_floor(const pl_task *task, const pl_pcg_options *options, double floor);
+/* Where `exact` is NULL the floor comes from the solver's own answer, and a wild one must not raise
+ * it past the tolerance. */
+double pl_bounded_floor(const pl_task *task, const pl_pcg_options *options, const double *exact,
+                        double floor);
 
 /* The limit for what is computed directly, which a looser tolerance for PCG does not excuse. */
 double pl_direct_limit(const pl_task *task, double amplification);

@@ -160,18 +160,14 @@ static pl_status probe(pl_run *run)
     return pl_probe_parts(run, PART_IN);
 }
 
-static double bounded_floor(const pl_task *task, double floor)
-{
-    const schur *data = task->data;
-    return data->answer.step ? floor : pl_distrusted_floor(task, &data->options, floor);
-}
-
 static void judge_cameras(const pl_run *run, pl_verdict *verdict)
 {
     const schur *data = run->task->data;
     const double *step = run->result[STEP];
+    double floor = pl_bounded_floor(run->task, &data->options, data->answer.step,
+                                    pl_schur_floor(&data->answer, step));
     pl_iterate iterate = {&data->options, data->jacobi, pl_schur_residual(&data->answer, step),
-                          bounded_floor(run->task, pl_schur_floor(&data->answer, step)), "camera"};
+                          floor, "camera"};
     pl_judge_iterate(run, iterate, verdict);
 }
 
@@ -182,7 +178,8 @@ static void judge_whole_step(const pl_run *run, pl_verdict *verdict)
     const pl_schur_answer *answer = &data->answer;
     const double *step = run->result[STEP];
     pl_measure points = pl_schur_point_residual(answer, step);
-    double floor = bounded_floor(task, pl_schur_point_floor(answer, step));
+    double floor =
+        pl_bounded_floor(task, &data->options, answer->step, pl_schur_point_floor(answer, step));
     pl_verdict_measure(verdict, "point_residual", points.value, pl_direct_limit(task, floor),
                        "point %lld", (long long)points.row);
     pl_measure idle = pl_schur_idle_motion(answer, step);

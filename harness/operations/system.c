@@ -37,11 +37,6 @@ void pl_system_answer_free(pl_system_answer *answer)
     free(answer->exact);
 }
 
-static double bounded_floor(const pl_run *run, const pl_system_answer *answer, double floor)
-{
-    return answer->exact ? floor : pl_distrusted_floor(run->task, &answer->options, floor);
-}
-
 void pl_system_judge(const pl_run *run, const pl_system_answer *answer, const pl_damping *damping,
                      const double *x, pl_verdict *verdict)
 {
@@ -50,14 +45,15 @@ void pl_system_judge(const pl_run *run, const pl_system_answer *answer, const pl
         return;
     pl_block_residuals residuals = pl_block_residuals_of(system, x);
     pl_block_residuals floors = pl_block_floors(system, answer->exact ? answer->exact : x);
-    pl_iterate iterate = {&answer->options, answer->jacobi, residuals.reduced,
-                          bounded_floor(run, answer, floors.reduced.value), "block"};
+    double floor =
+        pl_bounded_floor(run->task, &answer->options, answer->exact, floors.reduced.value);
+    pl_iterate iterate = {&answer->options, answer->jacobi, residuals.reduced, floor, "block"};
     pl_judge_iterate(run, iterate, verdict);
+    floor = pl_bounded_floor(run->task, &answer->options, answer->exact, floors.eliminated.value);
     if (system->kept < system->variables)
-        pl_verdict_measure(
-            verdict, "eliminated_residual", residuals.eliminated.value,
-            pl_direct_limit(run->task, bounded_floor(run, answer, floors.eliminated.value)),
-            "variable %lld", (long long)residuals.eliminated.row);
+        pl_verdict_measure(verdict, "eliminated_residual", residuals.eliminated.value,
+                           pl_direct_limit(run->task, floor), "variable %lld",
+                           (long long)residuals.eliminated.row);
     double limit = pl_energy_limit(run->task, damping, &answer->options);
     if (limit > 0 && answer->exact && run->status == PL_OK)
         pl_verdict_measure(verdict, "energy_error", pl_block_energy_error(system, x, answer->exact),

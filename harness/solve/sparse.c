@@ -4,6 +4,8 @@
 #include "common/clock.h"
 #include "common/json.h"
 #include "common/memory.h"
+#include "harness/operations/iterative.h"
+#include "harness/operations/sparse.h"
 #include "reference/convert.h"
 #include "reference/product.h"
 
@@ -42,8 +44,8 @@ static pl_status solve_column(const pl_solve_request *request, pl_plan *plan, co
 pl_status pl_solve_by_pcg(const pl_solve_request *request, const pl_problem *problem, pl_dense *x)
 {
     const pl_sparse *a = &problem->sparse;
-    pl_sparse_pattern pattern = {request->precision, a->block_rows, a->block_cols, a->block_height,
-                                 a->block_width,     a->blocks,     a->row_start,  a->column};
+    pl_sparse_pattern pattern =
+        pl_sparse_pattern_of(a, request->precision, a->row_start, a->column);
     void *values = pl_solve_narrow(request, a->values, pl_sparse_entries(a));
     double start = pl_now();
     int64_t iterations = 0, n = x->rows;
@@ -92,13 +94,13 @@ static double column_residual(const pl_sparse *a, const double *b, const double 
 bool pl_verify_pcg(const pl_solve_request *request, const pl_problem *problem, const pl_dense *x,
                    pl_error *error)
 {
-    double worst = 0;
+    double tolerance = options_of(request).tolerance, worst = 0;
+    double most = pl_residual_limit(request->precision, tolerance, 0) + MAX_EXCUSED;
     for (int64_t k = 0; k < x->cols; k++) {
         double rounding = 0;
         double residual = column_residual(&problem->sparse, problem->rhs.values + k * x->rows,
                                           x->values + k * x->rows, &rounding);
-        double u = pl_roundoff(request->precision);
-        double limit = 2 * options_of(request).tolerance + fmin(30 * u * rounding, MAX_EXCUSED);
+        double limit = fmin(pl_residual_limit(request->precision, tolerance, rounding), most);
         if (!pl_solve_verify(request, "residual", residual, limit, error))
             return false;
         worst = fmax(worst, residual);
