@@ -60,6 +60,12 @@ bool pl_output_is_direct(const char *path)
     return stat(path, &file) == 0 && (!S_ISREG(file.st_mode) || stream_into(&file));
 }
 
+bool pl_output_is_stdout(const char *path)
+{
+    struct stat file;
+    return stat(path, &file) == 0 && stream_into(&file) == stdout;
+}
+
 bool pl_output_open(pl_output *output, const char *path, pl_error *error)
 {
     *output = (pl_output){0};
@@ -123,6 +129,20 @@ bool pl_output_spares(const char *path, const char *input, pl_error *error)
                 same_file(&to, &from);
     return !same ||
            pl_raise(error, PL_EXIT_USAGE, "%s: this is also an input; write to another file", path);
+}
+
+bool pl_folder_possible(const char *path, pl_error *error)
+{
+    char *nearest = pl_format("%s%s", *path == '/' ? "" : "./", path);
+    int cause = access(nearest, W_OK | X_OK) == 0 ? 0 : errno;
+    for (char *slash = strrchr(nearest, '/'); cause == ENOENT && slash;
+         slash = strrchr(nearest, '/')) {
+        slash[1] = '\0';
+        cause = access(nearest, W_OK | X_OK) == 0 ? 0 : errno;
+        slash[0] = '\0';
+    }
+    free(nearest);
+    return cause == 0 || cannot_write(path, cause, error);
 }
 
 bool pl_make_folder(const char *path, pl_error *error)

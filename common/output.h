@@ -18,6 +18,9 @@ bool pl_output_open(pl_output *output, const char *path, pl_error *error);
 /* Whether `path` is one of those, and so has no folder of its own for files beside it. */
 bool pl_output_is_direct(const char *path);
 
+/* Whether standard output goes to `path`, so that nothing else may be printed there. */
+bool pl_output_is_stdout(const char *path);
+
 /* Moves the file into place. After a failure, an earlier file of that name is untouched. */
 bool pl_output_commit(pl_output *output, pl_error *error);
 
@@ -28,6 +31,9 @@ bool pl_output_possible(const char *path, pl_error *error);
 
 /* Whether writing `path` would leave the file `input` alone. `input` may be NULL. */
 bool pl_output_spares(const char *path, const char *input, pl_error *error);
+
+/* Whether the folder `path` could be made or written to. It is not made. */
+bool pl_folder_possible(const char *path, pl_error *error);
 
 /* Like mkdir -p. */
 bool pl_make_folder(const char *path, pl_error *error);

@@ -42,6 +42,7 @@ typedef struct pl_problem {
     pl_truth truth;
     pl_document documents[PL_MAX_DOCUMENTS]; /* that a graph came from; a copy has none */
     int document_count;
+    bool from_archive;
 } pl_problem;
 
 /* Reads the folder of a COLMAP model, or a BAL, g2o, Matrix Market or NIST StRD file, plain,

@@ -17,9 +17,18 @@ bool pl_find_not_finite(const pl_dense *x, pl_measure *measure)
     return false;
 }
 
-/* The 1-norm of A with a unit diagonal. Its entries are at most 1, so doubles will do. */
-static double equilibrated_norm(const pl_dense *a, const double *inverse_root)
+static double *inverse_roots(const pl_dense *a)
 {
+    double *inverse_root = PL_NEW(double, a->cols);
+    for (int64_t i = 0; i < a->cols; i++)
+        inverse_root[i] = 1 / sqrt(pl_column(a, i)[i]);
+    return inverse_root;
+}
+
+/* With a unit diagonal the entries are at most 1, so doubles will do. */
+double pl_equilibrated_norm(const pl_dense *a)
+{
+    double *inverse_root = inverse_roots(a);
     double norm = 0;
 #pragma omp parallel for reduction(max : norm) if (a->rows * a->cols > PL_PARALLEL_WORK)
     for (int64_t j = 0; j < a->cols; j++) {
@@ -30,6 +39,7 @@ static double equilibrated_norm(const pl_dense *a, const double *inverse_root)
             sum += fabs(column[i]) * inverse_root[i];
         norm = fmax(norm, sum * inverse_root[j]);
     }
+    free(inverse_root);
     return norm;
 }
 
@@ -57,10 +67,8 @@ pl_measure pl_cholesky_backward_error(const pl_dense *a, const pl_dense *b, cons
         return worst;
 
     int64_t n = a->cols;
-    double *inverse_root = PL_NEW(double, n);
-    for (int64_t i = 0; i < n; i++)
-        inverse_root[i] = 1 / sqrt(pl_column(a, i)[i]);
-    double unit = equilibrated_norm(a, inverse_root) * roundoff;
+    double *inverse_root = inverse_roots(a);
+    double unit = pl_equilibrated_norm(a) * roundoff;
 
     pl_extended *r = PL_NEW(pl_extended, n);
     for (int64_t k = 0; k < x->cols; k++) {

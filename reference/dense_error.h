@@ -9,6 +9,9 @@
 pl_measure pl_cholesky_backward_error(const pl_dense *a, const pl_dense *b, const pl_dense *x,
                                       double roundoff);
 
+/* That 1-norm of A/DD. */
+double pl_equilibrated_norm(const pl_dense *a);
+
 /* Karlson and Walden's estimate for A with unit columns, in units of roundoff. Without a factor of
  * A it is the relative residual, an upper bound that is close only if the system is consistent. */
 pl_measure pl_qr_backward_error(const pl_qr_factor *factor, const pl_dense *a, const pl_dense *b,

@@ -1,6 +1,7 @@
 /* plumbline solve: the solution of a user's own problem, checked. */
 #include "harness/solve/solve.h"
 
+#include "common/output.h"
 #include "harness/commands/command.h"
 #include "harness/commands/facts.h"
 #include "harness/machine.h"
@@ -49,6 +50,12 @@ static bool open_solver(const choices *chosen, pl_context **context, pl_error *e
                                        "%s", pl_message(*context));
 }
 
+static bool result_takes_stdout(const pl_solve_request *request, const pl_problem *problem)
+{
+    return request->out ? pl_output_is_stdout(request->out)
+                        : problem->kind != PL_GRAPH && !request->as_json;
+}
+
 static bool run(pl_solve_request *request, const choices *chosen, pl_error *error)
 {
     if (chosen->precision && !pl_precision_parse(chosen->precision, &request->precision, error))
@@ -62,10 +69,9 @@ static bool run(pl_solve_request *request, const choices *chosen, pl_error *erro
         ok =
             (problem->kind == PL_GRAPH ? pl_solve_graph : pl_solve_matrix)(request, problem, error);
     }
-    /* A matrix's solution takes standard output unless it has a file. */
-    bool output_taken = problem && problem->kind != PL_GRAPH && !request->out && !request->as_json;
-    if (ok || error->code == PL_EXIT_FAILED)
-        pl_print_facts(output_taken ? stderr : stdout, request->facts, request->as_json);
+    if (problem && (ok || error->code == PL_EXIT_FAILED))
+        pl_print_facts(result_takes_stdout(request, problem) ? stderr : stdout, request->facts,
+                       request->as_json);
     pl_problem_destroy(problem);
     pl_context_destroy(request->context);
     return ok;

@@ -4,6 +4,7 @@
 #include "common/clock.h"
 #include "common/json.h"
 #include "common/memory.h"
+#include "common/output.h"
 #include "harness/descent.h"
 #include "problems/formats/write_graph.h"
 #include "reference/cost.h"
@@ -76,6 +77,24 @@ static pl_status optimize_in_floats(const pl_solve_request *request, pl_graph *g
     return status;
 }
 
+/* The cost must be what the solver says, and no more than at the start. The rounding of floats
+ * excuses no rise: far from the origin it can make a result much worse than its input. */
+static bool verify_cost(const pl_solve_request *request, const pl_graph *graph, double initial,
+                        double reported, double cost, pl_error *error)
+{
+    double limit = (1 + PL_COST_MARGIN) * fmin(reported, initial) +
+                   pl_reference_cost_rounding(graph, initial, request->precision);
+    if (!pl_solve_verify(request, "final_cost", cost, limit, error))
+        return false;
+    if (request->precision == PL_F64)
+        return true;
+    limit = (1 + PL_COST_MARGIN) * initial + pl_reference_cost_rounding(graph, initial, PL_F64);
+    return pl_solve_verify(request, "final_cost", cost, limit, error) ||
+           pl_raise(error, PL_EXIT_FAILED,
+                    "%s: rounding to floats raises the cost from %g to %g; use --precision f64",
+                    request->path, initial, cost);
+}
+
 static bool write_result(const pl_problem *problem, const char *path, pl_error *error)
 {
     const pl_graph *graph = &problem->graph;
@@ -85,12 +104,19 @@ static bool write_result(const pl_problem *problem, const char *path, pl_error *
     return ok;
 }
 
+/* A result may replace its input, but not the archive around that, which may hold more. */
+static bool may_write(const pl_solve_request *request, const pl_problem *problem, pl_error *error)
+{
+    return (!problem->from_archive || pl_output_spares(request->out, request->path, error)) &&
+           pl_graph_writable(problem, request->out, error);
+}
+
 bool pl_solve_graph(const pl_solve_request *request, pl_problem *problem, pl_error *error)
 {
     pl_graph *graph = &problem->graph;
     pl_optimize_options options;
     if (!choose_options(request, graph, &options, error) ||
-        (request->out && !pl_graph_writable(problem, request->out, error)))
+        (request->out && !may_write(request, problem, error)))
         return false;
 
     /* The solver goes first, so that its time is that of a fresh process. */
@@ -106,10 +132,7 @@ bool pl_solve_graph(const pl_solve_request *request, pl_problem *problem, pl_err
     json_object_set_new(request->facts, "initial_cost", pl_json_number(initial_cost));
     json_object_set_new(request->facts, "final_cost", pl_json_number(cost));
 
-    /* The cost must be what the solver says, and no more than at the start, up to rounding. */
-    double limit = (1 + PL_COST_MARGIN) * fmin(summary.cost, initial_cost) +
-                   pl_reference_cost_rounding(graph, initial_cost, request->precision);
     return pl_solve_conclude(request, status, error) &&
-           pl_solve_verify(request, "final_cost", cost, limit, error) &&
+           verify_cost(request, graph, initial_cost, summary.cost, cost, error) &&
            (!request->out || write_result(problem, request->out, error));
 }

@@ -8,7 +8,9 @@
 #include "problems/formats/write_market.h"
 #include "reference/convert.h"
 #include "reference/dense_error.h"
+#include "reference/extended.h"
 
+#include <float.h>
 #include <inttypes.h>
 #include <stdlib.h>
 
@@ -82,6 +84,8 @@ static pl_status factorize_and_solve(const pl_solve_request *request, const pl_p
         status = pl_wait(plan, NULL);
     json_object_set_new(request->facts, "method", json_string(by_cholesky ? "cholesky" : "qr"));
     json_object_set_new(request->facts, "milliseconds", pl_json_number(1e3 * (pl_now() - start)));
+    if (by_cholesky && status == PL_OK && pl_seems_singular(request, plan, a))
+        status = PL_NOT_POSITIVE_DEFINITE;
     pl_plan_destroy(plan);
     pl_widen(request->precision, result, x->rows, x);
     free(matrix);
@@ -105,13 +109,15 @@ static bool verify_least_squares(const pl_solve_request *request, const pl_probl
                            pl_qr_backward_limit(a->rows, a->cols), error);
 }
 
-/* A symmetric matrix that turns out indefinite may still have a solution, which QR finds. */
+/* For a symmetric matrix that turns out indefinite or singular, QR finds whether it has a solution.
+ */
 static bool solve_dense(const pl_solve_request *request, pl_problem *problem, bool symmetric,
                         pl_dense *x, pl_error *error)
 {
     if (!fits_in_full(problem))
         return pl_raise(error, PL_EXIT_FAILED,
-                        "%s: a sparse matrix of this size must be symmetric positive definite",
+                        "%s: a sparse matrix of this size must be symmetric positive definite, and "
+                        "this one is not exactly symmetric",
                         request->path);
     pl_problem_densify(problem);
     pl_status status =
@@ -127,10 +133,36 @@ static bool solve_dense(const pl_solve_request *request, pl_problem *problem, bo
                            error);
 }
 
+/* Beside a number that a float holds, what underflows is lost in rounding anyway. */
+static bool largest_is_a_float(const double *values, int64_t count)
+{
+    double largest = 0;
+    for (int64_t k = 0; k < count; k++)
+        largest = fmax(largest, fabs(values[k]));
+    return largest == 0 || (largest >= FLT_MIN && largest <= FLT_MAX);
+}
+
+static bool fits_in_floats(const pl_problem *problem)
+{
+    const pl_dense *a = &problem->dense, *b = &problem->rhs;
+    bool fits =
+        problem->kind == PL_DENSE_MATRIX
+            ? largest_is_a_float(a->values, a->rows * a->cols)
+            : largest_is_a_float(problem->sparse.values, pl_sparse_entries(&problem->sparse));
+    for (int64_t k = 0; k < b->cols; k++)
+        fits &= largest_is_a_float(pl_column(b, k), b->rows);
+    return fits;
+}
+
 /* Where conjugate gradients fail within their usual limits, a direct method gets its turn. */
 static bool solve_system(const pl_solve_request *request, pl_problem *problem, pl_dense *x,
                          pl_error *error)
 {
+    if (request->precision == PL_F32 && !fits_in_floats(problem))
+        return pl_raise(error, PL_EXIT_FAILED,
+                        "%s: the matrix or a right-hand side is too large or too small for floats; "
+                        "use --precision f64",
+                        request->path);
     pl_problem_round(problem, request->precision);
     bool symmetric = pl_problem_is_symmetric(problem);
     if (symmetric && problem->kind == PL_SPARSE_MATRIX && x->rows > MAX_DIRECT_ROWS) {
@@ -165,6 +197,8 @@ static bool check_request(const pl_solve_request *request, const pl_problem *pro
         return pl_raise(error, PL_EXIT_USAGE,
                         "--loss and --fix are for scenes and graphs, and %s is a matrix",
                         request->path);
+    if (request->tolerance >= 1)
+        return pl_raise(error, PL_EXIT_USAGE, "--tolerance is relative, so it must be below 1");
     if (rows < cols || cols == 0)
         return pl_raise(
             error, PL_EXIT_FAILED,
@@ -173,7 +207,7 @@ static bool check_request(const pl_solve_request *request, const pl_problem *pro
             request->path, rows, cols);
     return !request->out || (pl_spares_problem(request->out, request->path, error) &&
                              pl_output_spares(request->out, request->rhs, error) &&
-                             pl_output_possible(request->out, error));
+                             pl_sink_possible(request->out, error));
 }
 
 bool pl_solve_matrix(const pl_solve_request *request, pl_problem *problem, pl_error *error)

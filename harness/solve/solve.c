@@ -5,6 +5,15 @@
 #include "common/memory.h"
 #include "reference/convert.h"
 
+static const char *advice_after(pl_status status, pl_precision precision)
+{
+    if (status == PL_RANK_DEFICIENT && precision == PL_F32)
+        return ", as far as floats can tell; try --precision f64";
+    if (status == PL_BREAKDOWN || status == PL_DIVERGED)
+        return "; conjugate gradients need a positive definite matrix";
+    return status == PL_NOT_CONVERGED ? "; raise --max-iterations or --tolerance" : "";
+}
+
 bool pl_solve_conclude(const pl_solve_request *request, pl_status status, pl_error *error)
 {
     json_object_set_new(request->facts, "status", json_string(pl_status_name(status)));
@@ -14,7 +23,7 @@ bool pl_solve_conclude(const pl_solve_request *request, pl_status status, pl_err
     if (status == PL_OUT_OF_MEMORY || status == PL_DEVICE_FAULT)
         code = PL_EXIT_MACHINE;
     return pl_raise(error, code, "%s: %s%s", request->path, pl_message(request->context),
-                    status == PL_NOT_CONVERGED ? "; raise --max-iterations or --tolerance" : "");
+                    advice_after(status, request->precision));
 }
 
 bool pl_solve_verify(const pl_solve_request *request, const char *measure, double value,

@@ -27,6 +27,9 @@ pl_status pl_solve_by_pcg(const pl_solve_request *request, const pl_problem *pro
 bool pl_verify_pcg(const pl_solve_request *request, const pl_problem *problem, const pl_dense *x,
                    pl_error *error);
 
+/* Whether A is singular to working precision, by a few solves with the plan that factorised it. */
+bool pl_seems_singular(const pl_solve_request *request, pl_plan *cholesky, const pl_dense *a);
+
 /* Notes how the solver ended, and turns a failure into an error with the solver's message. */
 bool pl_solve_conclude(const pl_solve_request *request, pl_status status, pl_error *error);
 

@@ -7,6 +7,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 
 /* A right-hand side in coordinates is made dense, so its size is no longer that of its file. */
 #define MAX_SPARSE_RHS_ENTRIES PL_MAX_DIMENSION
@@ -133,6 +134,12 @@ static bool visit_member(pl_source *source, search *pass, pl_error *error)
     return ok;
 }
 
+static bool can_be_read_again(const char *path)
+{
+    struct stat status;
+    return stat(path, &status) == 0 && S_ISREG(status.st_mode);
+}
+
 /* Reads the file called `stem`, or else the only one there is. */
 static bool read_archive(pl_source *source, const char *stem, pl_problem **problem, pl_error *error)
 {
@@ -144,7 +151,7 @@ static bool read_archive(pl_source *source, const char *stem, pl_problem **probl
     if (ok && pass.problem) {
         if (pass.rhs && takes_rhs(pass.problem))
             ok = attach_rhs(pass.problem, pass.rhs, pass.rhs_name, error);
-    } else if (ok && pass.other_count == 1) {
+    } else if (ok && pass.other_count == 1 && can_be_read_again(source->path)) {
         pl_source_close(source);
         ok = pl_source_open(source, source->path, error) &&
              read_archive(source, pass.other, &pass.problem, error);
@@ -171,6 +178,8 @@ pl_problem *pl_problem_read(const char *path, pl_error *error)
     if (ok && source.member) {
         char *stem = pl_file_stem(path);
         ok = read_archive(&source, stem, &problem, error);
+        if (ok)
+            problem->from_archive = true;
         free(stem);
     } else if (ok) {
         problem = pl_read_any_format(&source, error);

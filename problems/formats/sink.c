@@ -5,6 +5,7 @@
 
 #include <archive.h>
 #include <archive_entry.h>
+#include <fnmatch.h>
 #include <string.h>
 #include <strings.h>
 
@@ -56,6 +57,19 @@ static bool give_up(pl_sink *sink, pl_error *error)
     archive_write_free(sink->archive);
     pl_output_abandon(&sink->output);
     return false;
+}
+
+bool pl_sink_possible(const char *path, pl_error *error)
+{
+    static const char *const archives[] = {"*.zip",       "*.tar",     "*.tgz",
+                                           "*.tar.[gx]z", "*.tar.bz2", "*.tar.zst"};
+    for (int64_t i = 0; i < PL_COUNT(archives); i++)
+        if (fnmatch(archives[i], path, FNM_CASEFOLD) == 0)
+            return pl_raise(error, PL_EXIT_USAGE,
+                            "%s: the result is no archive; name a plain file, or one that ends in "
+                            ".gz, .bz2, .xz or .zst",
+                            path);
+    return pl_output_possible(path, error);
 }
 
 bool pl_sink_open(pl_sink *sink, const char *path, pl_error *error)

@@ -10,6 +10,9 @@ typedef struct pl_sink {
     struct archive *archive; /* NULL for a plain file */
 } pl_sink;
 
+/* Whether `path` could be written, and does not promise an archive, which a sink never is. */
+bool pl_sink_possible(const char *path, pl_error *error);
+
 bool pl_sink_open(pl_sink *sink, const char *path, pl_error *error);
 bool pl_sink_commit(pl_sink *sink, pl_error *error);
 

@@ -94,14 +94,12 @@ static bool holds_no_other_model(const pl_problem *problem, const char *folder, 
 bool pl_graph_writable(const pl_problem *problem, const char *path, pl_error *error)
 {
     if (problem->graph.model != PL_COLMAP_SCENE)
-        return pl_output_possible(path, error);
+        return pl_sink_possible(path, error);
     struct stat status;
-    if (stat(path, &status) != 0)
-        return true;
-    if (!S_ISDIR(status.st_mode))
+    if (stat(path, &status) == 0 && !S_ISDIR(status.st_mode))
         return pl_raise(error, PL_EXIT_USAGE, "%s is a file, and a COLMAP model needs a folder",
                         path);
-    return holds_no_other_model(problem, path, error);
+    return pl_folder_possible(path, error) && holds_no_other_model(problem, path, error);
 }
 
 /* No file is moved into place until all have been written. */

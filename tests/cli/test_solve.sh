@@ -53,6 +53,42 @@ expect_json stdout '.method == "pcg" and .residual <= 2e-8'
 grep -v '^%' ones.mtx | tail -n +2 | jq -s . >values
 expect_json values "length == $n and all(near(1; 1e-5))"
 
+# ring N WEIGHT SHIFT: a ring's Laplacian, which without a shift is singular.
+ring() {
+    echo '%%MatrixMarket matrix coordinate real symmetric'
+    echo "$1 $1 $((2 * $1))"
+    seq "$1" | awk -v n="$1" -v w="$2" -v shift="$3" \
+        '{ printf "%d %d %.17g\n", $1, $1, 2 * w + shift; print ($1 > 1 ? $1 : n), ($1 > 1 ? $1 - 1 : 1), -w }'
+}
+
+# Rounding often lets Cholesky through such a matrix, with a huge x that has a small backward error.
+for n in 5 6 7 50 101 200; do
+    for weight in 1 0.3; do
+        ring $n $weight 0 >ring.mtx
+        for precision in f64 f32; do
+            expect_exit 1 solve ring.mtx --precision $precision --json
+            expect_json stdout '.status == "rank deficient"'
+        done
+    done
+done
+ring 50 1 1e-12 >ring.mtx
+expect_exit 0 solve ring.mtx --json
+expect_json stdout '.method == "cholesky"'
+expect_exit 1 solve ring.mtx --precision f32
+expect_text stderr "try --precision f64"
+array '2 2' 4e-200 2 2 3e200 >graded.mtx
+expect_exit 0 solve graded.mtx --json
+expect_json stdout '.method == "cholesky"'
+
+ring 40000 -1 -1 >negative.mtx
+expect_exit 1 solve negative.mtx
+expect_text stderr "need a positive definite matrix"
+
+# In floats this b would be zero, and so would x.
+array '2 1' 1e-50 2e-50 >tiny.mtx
+expect_exit 1 solve spd.mtx --rhs tiny.mtx --precision f32
+expect_text stderr "use --precision f64"
+
 # A failure leaves an earlier result whole.
 cp x.mtx before
 expect_exit 1 solve singular.mtx --out x.mtx --json
@@ -62,6 +98,8 @@ expect_exit 1 solve chain.mtx --max-iterations 0 --out x.mtx
 expect_text stderr --max-iterations
 expect_exit 2 solve spd.mtx --rhs b.mtx --out x.mtx
 expect_text stderr "b.mtx: the right-hand side must be a matrix with 2 rows"
+expect_exit 2 solve chain.mtx --tolerance 1 --out x.mtx
+expect_exit 2 solve spd.mtx --out x.zip
 expect_exit 2 solve spd.mtx --loss huber --out x.mtx
 expect_exit 2 solve spd.mtx --solver nobody --out x.mtx
 expect_exit 2 solve x.mtx --out x.mtx
@@ -69,10 +107,10 @@ cmp x.mtx before
 
 # A file that standard output already goes to is added to, never replaced.
 echo earlier >log
-solve spd.mtx --out /dev/stdout >>log
-for text in earlier MatrixMarket backward_error; do
-    expect_text log $text
-done
+solve spd.mtx --out /dev/stdout >>log 2>stderr
+expect_text stderr backward_error
+[[ $(head -n 1 log) == earlier ]] || fail "the log was replaced"
+expect_solution <(tail -n +2 log) 0.125 0.25
 
 if ((EUID != 0)); then
     chmod a-w x.mtx

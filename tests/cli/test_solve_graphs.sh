@@ -62,6 +62,36 @@ expect_exit 2 solve line.g2o --fix poses:3 --out refused
 expect_exit 2 solve line.g2o --loss huber:-1 --out refused
 [[ ! -e refused ]] || fail "a failure wrote a result"
 
+# A result on standard output comes alone.
+solve line.g2o --out /dev/stdout 2>stderr | plumbline info /dev/stdin --json >stdout
+expect_json stdout '.cost | near(0.015; 1e-9)'
+
+# Map coordinates leave floats a spacing of 0.5, so their best is worse than this start.
+sed -e 's/^\(VERTEX_SE2 30\) 2.5/\1 5000001.5/' -e 's/^\(VERTEX_SE2 10\) 0.000/\1 5000000.24/' \
+    -e 's/^\(VERTEX_SE2 20\) 1/\1 5000000.9/' -e 's/ 1 0 0 1 0 0 1 0 1/ 0.6 0 0 1 0 0 1 0 1/' \
+    -e 's/ 2.3 / 1.2 /' line.g2o >map.g2o
+cp map.g2o before
+expect_exit 1 solve map.g2o --precision f32 --out map.g2o
+expect_text stderr "use --precision f64"
+cmp map.g2o before
+
+# An archive may hold more than the problem, so no result replaces it, whatever its name.
+for archive in line.tar.gz line.backup; do
+    tar czf $archive line.g2o map.g2o
+    cp $archive before
+    expect_exit 2 solve $archive --out $archive
+    cmp $archive before
+done
+expect_exit 2 solve line.g2o --out line.tar.gz
+expect_text stderr "the result is no archive"
+
+# To find an archive's only file takes two passes, and a pipe has one.
+mkfifo pipe
+tar cf pipe line.g2o &
+expect_exit 2 timeout 20 "$PLUMBLINE" info pipe
+expect_text stderr "unpack it"
+wait
+
 printf '%s\n' '2 1 2' '0 0 10.123456789012 5' '1 0 40 6' \
     '0 0 0 0 0 0 100 0 0' '0 0 0 1 0 0 100 0 0' '0.1 0.1 -4' >scene.txt
 expect_round_trip scene.txt out.txt --fix cameras --precision f32
@@ -77,6 +107,10 @@ expect_json stdout '.images == 3 and .observations == 2 and (.cost | near(0.25; 
 cmp model/images.txt result/images.txt
 expect_json <(awk '{ print $8 }' result/points3D.txt) 'near(0.5; 1e-3)'
 expect_text result/points3D.txt ' 255 0 17 '
+
+expect_round_trip model new/nested/result --fix cameras,intrinsics
+# A folder that cannot be made is found before the solve, which here would fail.
+expect_exit 2 solve model --max-iterations 0 --out line.g2o/result
 
 cp -r model packed
 gzip packed/images.txt
