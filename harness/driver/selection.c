@@ -62,6 +62,12 @@ static bool validate(const pl_spec *spec, const pl_operation *operation, pl_erro
 /* Adds the operations that suit a named problem and accept its parameters. */
 static bool add_problem(pl_suite *suite, const char *text, pl_link *link, pl_error *error)
 {
+    /* COLMAP calls its folder "sparse", and a pass on the generated problem would mislead. */
+    if (pl_find_family(text) && access(text, F_OK) == 0)
+        return pl_raise(error, PL_EXIT_USAGE,
+                        "'%s' is both a file here and a family of generated problems; write ./%s "
+                        "for the one, or add a parameter for the other",
+                        text, text);
     pl_spec spec;
     if (!pl_spec_parse(text, &spec, error))
         return false;

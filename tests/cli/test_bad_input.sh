@@ -44,6 +44,12 @@ expect_exit 2 plumbline check --device cpu good.mtx --junit both --out both
 expect_exit 2 plumbline solve --device cpu good.mtx --out good_b.mtx
 cmp good.mtx kept.mtx
 
+# A model in a folder that is named like a family is never passed over for the generated problem.
+cp -r model sparse
+refused "write ./sparse" sparse
+expect_exit 0 plumbline list --device cpu ./sparse
+expect_text stdout optimize/cpu/f64/sparse
+
 # A header's claim takes no memory. ASan cannot start under a cap on the address space.
 capped() (
     ulimit -v 2097152
