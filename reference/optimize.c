@@ -1,4 +1,4 @@
-/* The reference's own Levenberg-Marquardt, with CHOLMOD's exact steps. */
+/* The reference's own Levenberg-Marquardt. */
 #include "reference/optimize.h"
 
 #include "common/memory.h"
