@@ -205,6 +205,12 @@ static bool check_request(const pl_solve_request *request, const pl_problem *pro
             "%s: a %" PRId64 " x %" PRId64
             " matrix has no unique solution; it needs a column, and at least as many rows",
             request->path, rows, cols);
+    /* A tiny file may declare a size whose vectors alone would fill the machine. */
+    if (problem->kind == PL_SPARSE_MATRIX && pl_sparse_entries(&problem->sparse) < cols)
+        return pl_raise(error, PL_EXIT_FAILED,
+                        "%s: the matrix has fewer entries than its %" PRId64
+                        " columns, so no unique solution",
+                        request->path, cols);
     return !request->out || (pl_spares_problem(request->out, request->path, error) &&
                              pl_output_spares(request->out, request->rhs, error) &&
                              pl_sink_possible(request->out, error));

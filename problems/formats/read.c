@@ -178,7 +178,7 @@ pl_problem *pl_problem_read(const char *path, pl_error *error)
     if (ok && source.member) {
         char *stem = pl_file_stem(path);
         ok = read_archive(&source, stem, &problem, error);
-        if (ok)
+        if (problem)
             problem->from_archive = true;
         free(stem);
     } else if (ok) {

@@ -59,6 +59,9 @@ if capped --version &>/dev/null; then
     printf '%s\n' '250000000 250000000 2000000000' '0 0 1 1' >claim.txt
     expect_exit 2 capped info claim.txt
     expect_text stderr "claim.txt:2: the file ends after 1 of"
+    printf '%s\n' '%%MatrixMarket matrix coordinate real general' '100000000 100000000 1' '1 1 1' >bare.mtx
+    expect_exit 1 capped solve --device cpu bare.mtx
+    expect_text stderr "fewer entries than its 100000000 columns"
     expect_exit 3 capped check --device cpu spd,n=100000
     expect_text stderr "out of host memory"
 fi
