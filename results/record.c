@@ -137,7 +137,7 @@ static char *read_text(const char *path, size_t *length, pl_error *error)
  * stay, so that messages name the right line. Returns the new length. */
 static size_t empty_samples(char *text, size_t length)
 {
-    static const char key[] = "\"samples\":";
+    static const char key[] = "samples\":"; /* ends "values_samples" too */
     char *to = text, *from = text, *end = text + length;
     for (char *found; (found = strstr(from, key));) {
         char *numbers = found + strlen(key);
