@@ -46,6 +46,17 @@ DEFINE_CONCLUSION(fail)
 DEFINE_CONCLUSION(skip)
 DEFINE_CONCLUSION(error)
 
+void pl_verdict_note_too_large(pl_verdict *verdict)
+{
+    json_object_set_new(verdict, "too_large", json_true());
+}
+
+void pl_verdict_skip_too_large(pl_verdict *verdict)
+{
+    pl_verdict_skip(verdict, "too large for this device");
+    pl_verdict_note_too_large(verdict);
+}
+
 /* The share of its limit that a measure uses; infinite if it is not a number. */
 static double severity(double value, double limit)
 {

@@ -24,6 +24,12 @@ __attribute__((format(printf, 2, 3))) void pl_verdict_skip(pl_verdict *verdict, 
 __attribute__((format(printf, 2, 3))) void pl_verdict_error(pl_verdict *verdict, const char *format,
                                                             ...);
 
+/* Notes that the case ended for lack of the device's memory. */
+void pl_verdict_note_too_large(pl_verdict *verdict);
+
+/* Skips the case for that reason. */
+void pl_verdict_skip_too_large(pl_verdict *verdict);
+
 /* `status` is "pass", "fail", "skip" or "error". */
 bool pl_verdict_is(const pl_verdict *verdict, const char *status);
 

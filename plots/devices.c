@@ -153,10 +153,11 @@ static void write_figures(pl_page *page, const pl_fleet *fleet, pl_cases group)
     pl_page_figure(page, &energies, "%s: the energy of one run.", precision);
 }
 
+/* A solver that also leaked or overran has failed, and that comes first. */
 static bool is_too_large(const pl_result *result)
 {
-    return (result->status == PL_RESULT_SKIP && strstr(result->reason, "too large for this")) ||
-           (result->status == PL_RESULT_ERROR && strstr(result->reason, "out of memory"));
+    return result->status != PL_RESULT_FAIL &&
+           json_is_true(json_object_get(result->check, "too_large"));
 }
 
 static void add_time(pl_text_table *table, const pl_result *result)

@@ -23,6 +23,8 @@ bool pl_judge_status(const pl_trial *trial, pl_verdict *verdict)
         return true;
     const char *message = pl_message(run->context);
     const char *expected = pl_status_name(run->task->expected);
+    if (run->status == PL_OUT_OF_MEMORY)
+        pl_verdict_note_too_large(verdict);
     if (run->status == PL_UNSUPPORTED)
         pl_verdict_skip(verdict, "unsupported: %s", message);
     else if (run->status == PL_OUT_OF_MEMORY || run->status == PL_DEVICE_FAULT)

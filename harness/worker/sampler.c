@@ -165,7 +165,7 @@ pl_trial *pl_sampler_load(const pl_prepared *prepared, pl_seat *seat, pl_verdict
     if (built)
         warm_up(trial, phases);
     else if (trial->run.status == PL_OUT_OF_MEMORY) /* it passed its check, but has company now */
-        pl_verdict_skip(verdict, "too large for this device");
+        pl_verdict_skip_too_large(verdict);
     else
         pl_judge_status(trial, verdict);
     /* A refusal may pass, but its time says nothing about solving the problem. */

@@ -150,7 +150,7 @@ pl_trial *pl_trial_create(const pl_prepared *prepared, pl_seat *seat, bool traps
     pl_trial_enter(trial);
     for (int i = 0; i < PL_MAX_ARRAYS; i++)
         if (task->arrays[i].name && !upload(trial, i)) {
-            pl_verdict_skip(verdict, "too large for this device");
+            pl_verdict_skip_too_large(verdict);
             pl_trial_destroy(trial, verdict);
             return NULL;
         }

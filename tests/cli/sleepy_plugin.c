@@ -1,5 +1,6 @@
 /* A plug-in for A x on scalar CSR in f64, whose time is set by the macro MILLISECONDS. The variable
- * SLEEPY_HICCUP makes it ten times slower, as a passing disturbance of the machine would. */
+ * SLEEPY_HICCUP makes it ten times slower, as a passing disturbance of the machine would, and
+ * SLEEPY_FULL leaves it no memory. */
 #include <plumbline/solver.h>
 
 #include <stdlib.h>
@@ -14,7 +15,7 @@ static pl_status create(pl_context *context, const pl_sparse_pattern *pattern, v
 {
     if (pattern->block_height * pattern->block_width != 1)
         return pl_fail(context, PL_UNSUPPORTED, "blocks");
-    product *made = *self = malloc(sizeof *made);
+    product *made = *self = getenv("SLEEPY_FULL") ? NULL : malloc(sizeof *made);
     if (!made)
         return PL_OUT_OF_MEMORY;
     made->pattern = *pattern;

@@ -19,7 +19,7 @@ done
 expect_text site/new/results.csv '"qr/tuned/f64/b","card","2026-01-02T00:00:00Z","c0","pass","","vendor",10,2.5,'
 
 record '.context += {device: {name: "small card", bandwidth: 1e9, flops_f64: 1e9}, host: {cpu: "x"}}
-        | status("qr/tuned/f64/b"; "skip"; "too large for this device") | slow("qr/vendor/f64/b"; 2)
+        | status("qr/tuned/f64/b"; "skip"; "no room") | .checks[-1].too_large = true | slow("qr/vendor/f64/b"; 2)
         | .benchmarks[0] += {flops: 2e5, bytes: 5e5, energy: 0.25, trace: [[0.1, 9], [1, 3]]}' >small.json
 expect_exit 0 plumbline report runs small.json --out cards
 for text in "Device against device" "The hosts differ" "too large for it" "250 mJ" "50.0%" \
@@ -32,10 +32,14 @@ expect_text cards/index.html "energy (mJ)"
 
 # A card's cases may be spread over several records, and a fault is not a lack of memory.
 record '.context += {device: {name: "small card"}, filter: "b", date: "2026-02-01T00:00:00Z"}
-        | drop("qr/tuned/f64/a") | status("qr/tuned/f64/b"; "fail"; "allocated memory too late")' >more.json
+        | drop("qr/tuned/f64/a") | status("qr/tuned/f64/b"; "error"; "out of memory bounds")' >more.json
 expect_exit 0 plumbline report runs small.json more.json --out cards
 expect_text cards/index.html "250 mJ"
 expect_no_text cards/index.html "too large for it"
+
+cc -shared -fPIC -I"$ROOT/include" -DMILLISECONDS=0 "$ROOT/tests/cli/sleepy_plugin.c" -o sleepy.so
+SLEEPY_FULL=1 expect_exit 1 plumbline bench spmv/sleepy/f64/banded,n=9 --device cpu --plugin ./sleepy.so --out full.json
+expect_json full.json '.checks[0].too_large'
 
 # shellcheck disable=SC2016 # the backticks are meant for gnuplot
 record '(.benchmarks[0], .checks[0]).name = "<i>/`touch ran`<i>/<i>/<i>"
