@@ -66,6 +66,12 @@ night 2 --suite no-such-suite
 jq '.context.device.name = "another"' ../good.json >../elsewhere.json
 expect_exit 128 "$ROOT/ci/bisect" ../elsewhere.json "$build" "$PLUMBLINE" "${selection[@]}"
 
+echo '{' >../damaged.json
+expect_exit 128 "$ROOT/ci/bisect" ../damaged.json "$build" "$PLUMBLINE" "${selection[@]}"
+# A commit that fails says nothing about speed.
+SLEEPY_FULL=1 expect_exit 125 "$ROOT/ci/bisect" ../good.json "$build" "$PLUMBLINE" "${selection[@]}"
+expect_exit 0 "$ROOT/ci/bisect" ../good.json "$build" "$PLUMBLINE" "${selection[@]}" --threshold=5000
+
 git bisect start "$later" "$good" >/dev/null
 expect_exit 0 git bisect run "$ROOT/ci/bisect" ../good.json "$build" "$PLUMBLINE" "${selection[@]}" --threshold 100
 expect_text ../stdout "$slow is the first bad commit"
