@@ -47,13 +47,20 @@ static int64_t find_medians(const pl_result *result, const json_t *counts, doubl
     return processes;
 }
 
+static pl_uncertainty within_run(const pl_result *result)
+{
+    double count = result->repetitions, deviation = result->deviation;
+    if (count >= SAMPLES_FOR_PROCESS && isfinite(deviation))
+        return (pl_uncertainty){M_PI_2 * deviation * deviation / count, count - 1};
+    return pl_median_uncertainty(result->samples, result->sample_count);
+}
+
 static timing timing_of(const pl_result *result)
 {
     const json_t *counts = json_object_get(result->row, "processes");
     double *medians = PL_NEW(double, (int64_t)json_array_size(counts));
     int64_t processes = find_medians(result, counts, medians);
-    timing found = {pl_median_uncertainty(result->samples, result->sample_count),
-                    .fastest = result->time, .slowest = result->time};
+    timing found = {within_run(result), .fastest = result->time, .slowest = result->time};
     double of_a_sample = sqrt(found.within.variance * (double)result->sample_count / M_PI_2);
     if (counts)
         found.usual_scatter = pow(fmax(usual_share * of_a_sample, least_usual_scatter), 2);

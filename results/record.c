@@ -153,6 +153,37 @@ static size_t empty_samples(char *text, size_t length)
     return (to - text) + (end - from);
 }
 
+/* The length of the string, or else of the word or other character, at the start of `text`. */
+static size_t token_length(const char *text)
+{
+    size_t length = 1;
+    if (*text != '"')
+        return length + (strchr("-NI", *text) ? strspn(text + 1, "NaInfity") : 0);
+    while (text[length] && text[length] != '"')
+        length += text[length] == '\\' && text[length + 1] ? 2 : 1;
+    return length + (text[length] == '"');
+}
+
+/* Google Benchmark writes these words, which JSON lacks: for one, as the variation of a counter
+ * that is always 0. */
+static json_t *parse_with_nulls(const char *text, json_error_t *fault)
+{
+    static const char *const words[] = {"NaN", "-NaN", "Infinity", "-Infinity"};
+    pl_text_stream strict;
+    pl_text_open(&strict);
+    for (size_t length; *text; text += length) {
+        length = token_length(text);
+        bool is_word = false;
+        for (int i = 0; i < PL_COUNT(words); i++)
+            is_word |= length == strlen(words[i]) && strncmp(text, words[i], length) == 0;
+        fwrite(is_word ? "null" : text, 1, is_word ? strlen("null") : length, strict.file);
+    }
+    char *bytes = pl_text_close(&strict);
+    json_t *record = json_loads(bytes, 0, fault);
+    free(bytes);
+    return record;
+}
+
 static json_t *load(const char *path, bool with_samples, pl_error *error)
 {
     size_t length = 0;
@@ -163,6 +194,9 @@ static json_t *load(const char *path, bool with_samples, pl_error *error)
     size_t mark = strncmp(text, "\xef\xbb\xbf", 3) == 0 ? 3 : 0; /* of byte order */
     json_error_t fault;
     json_t *record = json_loadb(text + mark, length - mark, 0, &fault);
+    text[length] = '\0';
+    if (!record && strlen(text) == length)
+        record = parse_with_nulls(text + mark, &fault);
     free(text);
     if (!record)
         pl_raise(error, PL_EXIT_USAGE, "%s:%d: damaged record: %s", path, fault.line, fault.text);

@@ -37,11 +37,12 @@ static pl_result *find(const pl_record_view *view, const char *name)
 }
 
 /* NULL if the entry has no name. */
-static pl_result *find_or_add(pl_record_view *view, const json_t *entry, pl_error *error)
+static pl_result *find_or_add(pl_record_view *view, const json_t *entry, const char *key,
+                              pl_error *error)
 {
-    const char *name = pl_json_get_text(entry, "name");
+    const char *name = pl_json_get_text(entry, key);
     if (!*name) {
-        pl_raise(error, PL_EXIT_USAGE, "it has no \"name\"");
+        pl_raise(error, PL_EXIT_USAGE, "it has no \"%s\"", key);
         return NULL;
     }
     pl_result *result = find(view, name);
@@ -52,6 +53,7 @@ static pl_result *find_or_add(pl_record_view *view, const json_t *entry, pl_erro
     result = &view->results[view->count++];
     *result = (pl_result){.name = name, .reason = "", .measure = ""};
     result->time = result->size = result->condition = result->error = NAN;
+    result->repetitions = result->deviation = NAN;
     split_name(result);
     return result;
 }
@@ -83,7 +85,7 @@ static void find_worst_measure(pl_result *result)
 
 static bool read_check(pl_record_view *view, const json_t *check, pl_error *error)
 {
-    pl_result *result = find_or_add(view, check, error);
+    pl_result *result = find_or_add(view, check, "name", error);
     if (!result)
         return false;
     if (result->check)
@@ -140,11 +142,29 @@ static bool read_samples(pl_result *result, const json_t *row, pl_error *error)
     return true;
 }
 
+/* Aggregates follow their repetitions, and count only where those were left out of the file. */
+static bool read_aggregate(pl_record_view *view, const json_t *row, pl_error *error)
+{
+    const char *kind = pl_json_get_text(row, "aggregate_name");
+    pl_result *result = find(view, pl_json_get_text(row, "run_name"));
+    if (!result && strcmp(kind, "median") == 0) {
+        if (!(result = find_or_add(view, row, "run_name", error)))
+            return false;
+        result->row = row;
+        result->repetitions = pl_json_get_number(row, "iterations");
+        return read_samples(result, row, error);
+    }
+    if (result && result->repetitions > 0 && strcmp(kind, "stddev") == 0)
+        result->deviation =
+            pl_json_get_number(row, "real_time") / pl_json_get_number(result->row, "real_time");
+    return true;
+}
+
 static bool read_row(pl_record_view *view, const json_t *row, pl_error *error)
 {
     if (strcmp(pl_json_get_text(row, "run_type"), "aggregate") == 0)
-        return true;
-    pl_result *result = find_or_add(view, row, error);
+        return read_aggregate(view, row, error);
+    pl_result *result = find_or_add(view, row, "name", error);
     if (!result)
         return false;
     if (json_is_true(json_object_get(row, "error_occurred"))) {

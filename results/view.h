@@ -26,6 +26,9 @@ typedef struct pl_result {
     double time;     /* the median, in ms; NaN unless the case passed and was timed */
     double *samples; /* in ms; each is positive */
     int64_t sample_count;
+    /* Where a file has only the aggregates of its repetitions: how many there were, and their
+     * relative standard deviation. Their median is then the one sample. */
+    double repetitions, deviation;
     double size, condition;
 
     double error;        /* the largest value / limit among the measures */

@@ -88,6 +88,14 @@ expect_text stderr "cut.json:"
 expect_exit 2 plumbline compare old.json
 expect_exit 2 plumbline compare old.json missing.json
 
+# aggregates MEDIAN DEVIATION: a Google Benchmark file without its repetitions.
+aggregates() {
+    jq -n "{median: $1, stddev: $2}"' | to_entries | {benchmarks: map({name: "BM_\(.key)", run_name: "BM",
+        run_type: "aggregate", aggregate_name: .key, iterations: 10, real_time: .value, time_unit: "ns"})}'
+}
+expect_exit 1 plumbline compare <(aggregates 100 0.5) <(aggregates 104 0.5)
+expect_exit 0 plumbline compare <(aggregates 100 20) <(aggregates 115 20)
+
 # On a GPU, a change under the events' resolution is none, however large its share.
 tiny='.context.device.kind = "cuda" | slow("qr/tuned/f64/a"; 0.01)'
 record "$tiny" >old.json

@@ -60,6 +60,26 @@ static void repetitions_become_samples_in_milliseconds(void **state)
     pl_view_destroy(view);
 }
 
+static void aggregates_stand_for_repetitions_that_were_left_out(void **state)
+{
+    (void)state;
+    pl_error error;
+#define AGGREGATE(run, kind, time)                                                                 \
+    "{\"name\": \"" run "_" kind "\", \"run_name\": \"" run "\", \"run_type\": \"aggregate\","     \
+    "\"aggregate_name\": \"" kind                                                                  \
+    "\", \"iterations\": 9, \"time_unit\": \"s\", \"real_time\": " time "},"
+    static const char text[] = "{\"benchmarks\": [" AGGREGATE("a", "mean", "5")
+        AGGREGATE("a", "median", "4") AGGREGATE("a", "stddev", "1")
+            AGGREGATE("a", "cv", "NaN") "{\"name\": \"b \\\" NaN\", \"real_time\": 7, "
+                                        "\"time_unit\": \"ms\", \"rate\": -Infinity}]}";
+    pl_record_view *view = load_text(text, &error);
+    assert_int_equal(view->count, 2);
+    const pl_result *summed = pl_view_find(view, "a");
+    assert_true(summed->time == 4000 && summed->repetitions == 9 && summed->deviation == 0.25);
+    assert_true(pl_view_find(view, "b \" NaN")->time == 7);
+    pl_view_destroy(view);
+}
+
 static void the_baseline_is_bare_then_vendor_then_reference(void **state)
 {
     (void)state;
@@ -83,6 +103,8 @@ static void damage_is_named(void **state)
     (void)state;
     static const char *const cases[][2] = {
         {"{\n\"benchmarks\": [", ":2: damaged record"},
+        {"{\"a\": NaN,\n\"b\": NaNa}", ":2: damaged record"},
+        {"{\"a\": \"cut \\", ":1: damaged record"},
         {"[]", "no list of \"benchmarks\""},
         {"{\"context\": {\"plumbline_format\": 2}}", "format 2"},
         {"{\"benchmarks\": [7]}", "entry 1 of \"benchmarks\": it has no \"name\""},
@@ -105,6 +127,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_saved_record_comes_back),
         cmocka_unit_test(repetitions_become_samples_in_milliseconds),
+        cmocka_unit_test(aggregates_stand_for_repetitions_that_were_left_out),
         cmocka_unit_test(the_baseline_is_bare_then_vendor_then_reference),
         cmocka_unit_test(damage_is_named),
     };
