@@ -9,6 +9,7 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fnmatch.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -36,16 +37,21 @@ static bool list_files(json_t *files, const char *path, pl_error *error)
     return count || pl_raise(error, PL_EXIT_USAGE, "%s: the folder has no *.json record", path);
 }
 
+static json_t *times_of(const pl_record_view *view)
+{
+    json_t *times = json_object();
+    for (const pl_result *result = view->results; result < view->results + view->count; result++)
+        if (pl_result_timed(result) && !pl_result_is_reference(result))
+            json_object_set_new_nocheck(times, result->name, json_real(result->time));
+    return times;
+}
+
 static bool summarise(pl_archived *archived, const char *path, pl_error *error)
 {
     json_t *record = pl_record_load_medians(path, error);
     pl_record_view *view = record ? pl_view_create(record, path, error) : NULL;
     if (view) {
-        archived->times = json_object();
-        for (const pl_result *result = view->results; result < view->results + view->count;
-             result++)
-            if (pl_result_timed(result) && !pl_result_is_reference(result))
-                json_object_set_new_nocheck(archived->times, result->name, json_real(result->time));
+        archived->times = times_of(view);
         json_t *head = json_pack("{s:O*}", "context", json_object_get(record, "context"));
         archived->head = pl_view_create(head, path, error);
         json_decref(head);
@@ -83,6 +89,52 @@ static int oldest_first(const void *left, const void *right)
     return order ? order : strverscmp(a->head->source, b->head->source);
 }
 
+static bool same_file(const char *a, const char *b)
+{
+    struct stat first, second;
+    return stat(a, &first) == 0 && stat(b, &second) == 0 && first.st_dev == second.st_dev &&
+           first.st_ino == second.st_ino;
+}
+
+/* Whether the record is of this very run: the same file, or a copy. A saved median is rounded. */
+static bool is_run(const pl_archived *record, const pl_record_view *run, json_t *times)
+{
+    if (strcmp(record->head->date, run->date) != 0)
+        return false;
+    bool copy = *run->date && json_equal(record->head->context, run->context) &&
+                json_object_size(times) &&
+                json_object_size(record->times) == json_object_size(times);
+    const char *name;
+    json_t *time;
+    json_object_foreach (times, name, time)
+        copy = copy &&
+               fabs(pl_json_get_number(record->times, name) / json_real_value(time) - 1) < 1e-7;
+    return copy || same_file(record->head->source, run->source);
+}
+
+static void release_record(pl_archived *record)
+{
+    pl_view_destroy(record->head);
+    json_decref(record->times);
+}
+
+/* A copy, such as latest.json, would count as one more night, and as its own previous run. */
+static void drop_copies(pl_archive *archive)
+{
+    int64_t kept = 0;
+    for (int64_t i = 0; i < archive->count; i++) {
+        pl_archived record = archive->records[i];
+        bool copy = false;
+        for (int64_t k = 0; !copy && k < kept; k++)
+            copy = is_run(&archive->records[k], record.head, record.times);
+        if (copy)
+            release_record(&record);
+        else
+            archive->records[kept++] = record;
+    }
+    archive->count = kept;
+}
+
 bool pl_archive_load(pl_archive *archive, char *const *paths, int count, pl_error *error)
 {
     *archive = (pl_archive){0};
@@ -94,17 +146,17 @@ bool pl_archive_load(pl_archive *archive, char *const *paths, int count, pl_erro
         loaded = list_files(files, paths[i], error);
     loaded = loaded && read_files(archive, files, error);
     json_decref(files);
-    if (loaded)
+    if (loaded) {
         qsort(archive->records, (size_t)archive->count, sizeof(pl_archived), oldest_first);
+        drop_copies(archive);
+    }
     return loaded;
 }
 
 void pl_archive_release(pl_archive *archive)
 {
-    for (int64_t i = 0; i < archive->count; i++) {
-        pl_view_destroy(archive->records[i].head);
-        json_decref(archive->records[i].times);
-    }
+    for (int64_t i = 0; i < archive->count; i++)
+        release_record(&archive->records[i]);
     free(archive->records);
     *archive = (pl_archive){0};
 }
@@ -137,19 +189,11 @@ const pl_archived *pl_archive_previous(const pl_archive *archive, int64_t place)
     return NULL;
 }
 
-static bool same_file(const char *a, const char *b)
-{
-    struct stat first, second;
-    return stat(a, &first) == 0 && stat(b, &second) == 0 && first.st_dev == second.st_dev &&
-           first.st_ino == second.st_ino;
-}
-
 /* Higher is better; 0 is of no use. */
 static int fitness(const pl_archived *candidate, const pl_record_view *run)
 {
     const pl_record_view *head = candidate->head;
-    if (!json_object_size(candidate->times) || strcmp(head->device, run->device) != 0 ||
-        same_file(head->source, run->source))
+    if (!json_object_size(candidate->times) || strcmp(head->device, run->device) != 0)
         return 0;
     bool covers = !*filter_of(head) || strcmp(filter_of(head), filter_of(run)) == 0;
     return 1 + covers + 2 * pl_context_same_cases(head, run);
@@ -158,11 +202,13 @@ static int fitness(const pl_archived *candidate, const pl_record_view *run)
 static pl_record_view *load_fittest(const pl_archive *archive, const char *folder,
                                     const pl_record_view *run, pl_error *error)
 {
-    const pl_archived *best = archive->records;
-    for (int64_t i = 1; i < archive->count; i++)
-        if (fitness(&archive->records[i], run) >= fitness(best, run))
+    const pl_archived *best = NULL;
+    json_t *times = times_of(run);
+    for (int64_t i = 0; i < archive->count && !is_run(&archive->records[i], run, times); i++)
+        if (fitness(&archive->records[i], run) >= (best ? fitness(best, run) : 1))
             best = &archive->records[i];
-    if (fitness(best, run) > 0)
+    json_decref(times);
+    if (best)
         return pl_view_load(best->head->source, error);
     pl_raise(error, PL_EXIT_USAGE, "%s has no earlier record with times on %s", folder,
              run->device);

@@ -15,8 +15,8 @@ typedef struct pl_archive {
     int64_t count;
 } pl_archive;
 
-/* Each path is a record, or a folder whose *.json files are records. Fails if one is damaged or
- * there is none. Release the archive in either case. */
+/* Each path is a record, or a folder whose *.json files are records. Copies count once. Fails if
+ * one is damaged or there is none. Release the archive in either case. */
 bool pl_archive_load(pl_archive *archive, char *const *paths, int count, pl_error *error);
 void pl_archive_release(pl_archive *archive);
 
@@ -26,7 +26,8 @@ bool pl_archive_is_current(const pl_archive *archive, int64_t place);
 const pl_archived *pl_archive_previous(const pl_archive *archive, int64_t place);
 
 /* The record to compare a run with: the file at `path`; or, of a folder, the latest timed record of
- * the run's device, by preference one with its selection. Only the context of `run` is read. */
+ * the run's device, by preference one with its selection. If the folder holds the run itself,
+ * only the records before it count. */
 pl_record_view *pl_load_baseline(const char *path, const pl_record_view *run, pl_error *error);
 
 #endif

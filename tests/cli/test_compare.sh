@@ -75,6 +75,11 @@ record '.context += {date: "2026-01-04", device: {name: "other"}}' >runs/4.json
 record '.context.date = "2026-01-05" | slow("qr/tuned/f64/a"; 2)' >runs/5.json
 expect_exit 1 plumbline compare runs runs/5.json --json
 expect_json stdout '.regressions[0].change == 1'
+# A run is compared neither with its own copy, nor with what came after it.
+cp runs/5.json copy.json
+expect_exit 1 plumbline compare runs copy.json
+expect_exit 0 plumbline compare runs runs/2.json --json
+expect_json stdout '.improvements[0].change == -0.75'
 expect_exit 2 plumbline compare runs runs/4.json
 expect_text stderr "no earlier record with times on other"
 

@@ -16,6 +16,8 @@ nights() {
 
 mkdir runs
 nights 01 06 .
+cp runs/60.json runs/latest.json
+ln -s 60.json runs/link.json
 expect_exit 0 plumbline history runs --json
 expect_json stdout '.changes == [] and .records == 6 and .series == 4'
 
