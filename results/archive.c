@@ -166,17 +166,29 @@ static const char *filter_of(const pl_record_view *view)
     return pl_json_get_text(view->context, "filter");
 }
 
-static bool repeats(const pl_archived *a, const pl_archived *b)
+/* A run of bench in which everything failed has no times either. */
+static bool is_bench(const pl_archived *record)
 {
-    return pl_context_same_cases(a->head, b->head) &&
-           !strcmp(filter_of(a->head), filter_of(b->head)) &&
-           !json_object_size(a->times) == !json_object_size(b->times);
+    return json_object_size(record->times) ||
+           !strcmp(pl_json_get_text(record->head->context, "command"), "bench");
+}
+
+static bool covers(const pl_record_view *wide, const pl_record_view *narrow)
+{
+    return !*filter_of(wide) || strcmp(filter_of(wide), filter_of(narrow)) == 0;
+}
+
+/* Whether `a` ran all that `b` did. */
+static bool includes(const pl_archived *a, const pl_archived *b)
+{
+    return pl_context_same_cases(a->head, b->head) && covers(a->head, b->head) &&
+           is_bench(a) == is_bench(b);
 }
 
 bool pl_archive_is_current(const pl_archive *archive, int64_t place)
 {
     for (int64_t later = place + 1; later < archive->count; later++)
-        if (repeats(&archive->records[place], &archive->records[later]))
+        if (includes(&archive->records[later], &archive->records[place]))
             return false;
     return true;
 }
@@ -184,7 +196,7 @@ bool pl_archive_is_current(const pl_archive *archive, int64_t place)
 const pl_archived *pl_archive_previous(const pl_archive *archive, int64_t place)
 {
     for (int64_t earlier = place - 1; earlier >= 0; earlier--)
-        if (repeats(&archive->records[place], &archive->records[earlier]))
+        if (includes(&archive->records[earlier], &archive->records[place]))
             return &archive->records[earlier];
     return NULL;
 }
@@ -195,8 +207,7 @@ static int fitness(const pl_archived *candidate, const pl_record_view *run)
     const pl_record_view *head = candidate->head;
     if (!json_object_size(candidate->times) || strcmp(head->device, run->device) != 0)
         return 0;
-    bool covers = !*filter_of(head) || strcmp(filter_of(head), filter_of(run)) == 0;
-    return 1 + covers + 2 * pl_context_same_cases(head, run);
+    return 1 + covers(head, run) + 2 * pl_context_same_cases(head, run);
 }
 
 static pl_record_view *load_fittest(const pl_archive *archive, const char *folder,

@@ -20,8 +20,9 @@ typedef struct pl_archive {
 bool pl_archive_load(pl_archive *archive, char *const *paths, int count, pl_error *error);
 void pl_archive_release(pl_archive *archive);
 
-/* A record repeats another if it has the same command, selection and kind of device. These say
- * whether no later record repeats this one, and give the latest that it repeats, or NULL. */
+/* A record includes another if it has the same command, selection and kind of device, and the same
+ * filter or none. These say whether no later record includes this one, and give the latest earlier
+ * one that does, or NULL. */
 bool pl_archive_is_current(const pl_archive *archive, int64_t place);
 const pl_archived *pl_archive_previous(const pl_archive *archive, int64_t place);
 

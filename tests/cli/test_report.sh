@@ -18,6 +18,14 @@ done
 ! grep -E '(src|href) *= *.(https?:)?//' $page || fail "the page needs a network"
 expect_text site/new/results.csv '"qr/tuned/f64/b","card","2026-01-02T00:00:00Z","c0","pass","","vendor",10,2.5,'
 
+# A later run replaces one that timed nothing, and one of only some cases.
+mkdir mended
+record '.context.command = "bench" | .benchmarks = [] | .checks[].status = "fail"' >mended/1.json
+record '.context += {command: "bench", filter: "a$"} | status("qr/tuned/f64/a"; "fail"; "wrong")' >mended/2.json
+record '.context.command = "bench"' >mended/3.json
+expect_exit 0 plumbline report mended --out mended/site
+expect_text mended/site/index.html ">0 failed, 4 passed"
+
 record '.context += {device: {name: "small card", bandwidth: 1e9, flops_f64: 1e9}, host: {cpu: "x"}}
         | status("qr/tuned/f64/b"; "skip"; "no room") | .checks[-1].too_large = true | slow("qr/vendor/f64/b"; 2)
         | .benchmarks[0] += {flops: 2e5, bytes: 5e5, energy: 0.25, trace: [[0.1, 9], [1, 3]]}' >small.json
