@@ -23,7 +23,7 @@ static bool must_agree(const char *key, bool sharded)
     static const char *const always[] = {"commit",       "dirty",    "harness_commit",
                                          "solvers_hash", "plugins",  "device.name",
                                          "seed",         "settings", "shard.count"};
-    static const char *const in_shards[] = {"suite", "problems", "solvers", "filter"};
+    static const char *const in_shards[] = {"command", "suite", "problems", "solvers", "filter"};
     bool must = false;
     for (int i = 0; i < PL_COUNT(always); i++)
         must = must || strcmp(key, always[i]) == 0;

@@ -31,5 +31,7 @@ record "$second | .context.commit = \"c1\"" >other.json
 refused "commit is 'c0' and 'c1'" 1.json other.json
 record "$second | .context.device.name = \"other\"" >other.json
 refused "device.name" 1.json other.json
+record "$second | .context.command = \"check\"" >other.json
+refused "command is" 1.json other.json
 record "$second | .checks[0].unfinished = true" >other.json
 refused "--resume" 1.json other.json
