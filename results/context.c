@@ -72,8 +72,9 @@ bool pl_context_same_cases(const pl_record_view *a, const pl_record_view *b)
 
 bool pl_context_is_surroundings(const char *key)
 {
-    static const char *const starts[] = {"libraries.",   "build.",   "host.", "device.",
-                                         "environment.", "settings", "seed",  "driver"};
+    static const char *const starts[] = {"libraries.", "build.",       "host.",
+                                         "device.",    "environment.", "settings",
+                                         "seed",       "driver",       "harness_commit"};
     for (int i = 0; i < PL_COUNT(starts); i++)
         if (strncmp(key, starts[i], strlen(starts[i])) == 0)
             return true;

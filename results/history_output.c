@@ -39,6 +39,9 @@ static char *note_for(const pl_shift *shift)
         fputs("SLOWER", note.file);
     else
         fputs(shift->change < 0 ? "faster" : "past", note.file);
+    const char *good = night(shift, shift->good)->commit;
+    if (*good && strcmp(good, night(shift, shift->bad)->commit) == 0)
+        fputs("; no new commit", note.file);
     json_t *others = coincidences(shift);
     for (size_t i = 0; i < json_array_size(others); i++) {
         const json_t *other = json_array_get(others, i);

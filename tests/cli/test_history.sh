@@ -59,3 +59,11 @@ rm runs/accepted.jsonl
 head -n 40 runs/10.json >runs/cut.json
 expect_exit 2 plumbline history runs
 expect_text stderr runs/cut.json:41
+
+# A step between two runs of one commit is not that commit's doing.
+rm runs/*
+nights 01 06 '.context.harness_commit = "h1"'
+nights 07 12 '.context.harness_commit = "h2" | slow("qr/tuned/f64/a"; 1.1)'
+sed -i s/commit-07/commit-06/ runs/70.json
+expect_exit 1 plumbline history runs
+expect_text stdout "SLOWER; no new commit; coincides with harness_commit h1 → h2"
