@@ -215,9 +215,23 @@ static void write_table(pl_page *page, const pl_fleet *fleet, pl_cases cases)
     free(alignment);
 }
 
-/* Both precisions of one operation. */
+static int devices_that_tried(const pl_fleet *fleet, pl_cases cases)
+{
+    int devices = 0;
+    for (int i = 0; i < fleet->count; i++) {
+        bool tried = false;
+        for (int64_t k = 0; !tried && k < cases.count; k++)
+            tried = pl_member_result(&fleet->members[i], cases.items[k]->name) != NULL;
+        devices += tried;
+    }
+    return devices;
+}
+
+/* Both precisions of one operation, unless there is nothing to compare. */
 static void write_operation(pl_page *page, const pl_fleet *fleet, pl_cases cases)
 {
+    if (devices_that_tried(fleet, cases) < 2)
+        return;
     pl_page_text(page, "h3", "%s", cases.items[0]->operation);
     for (pl_cases rest = cases; rest.count > 0;) {
         fputs("<div class=\"figures\">\n", page->file);

@@ -12,12 +12,16 @@
 #include <stdlib.h>
 #include <string.h>
 
+enum { LONGEST_TITLED_FILTER = 40 };
+
 /* Tells a record from the others of its device. */
 static char *title_of(const pl_record_view *view)
 {
     const char *suite = pl_json_get_text(view->context, "suite");
     bool several = json_object_get(json_object_get(view->context, "mixed"), "filter");
     const char *filter = several ? "" : pl_json_get_text(view->context, "filter");
+    if (strlen(filter) > LONGEST_TITLED_FILTER)
+        filter = "filtered";
     return pl_format("%s%s%s%s%s", *view->device ? view->device : "Unnamed device",
                      *suite ? ": " : "", suite, *filter ? ", " : "", filter);
 }

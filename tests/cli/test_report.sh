@@ -38,6 +38,12 @@ done
 expect_text cards/index.html '<td>qr f64</td><td class="n">3.16 ms</td><td class="n">7.07 ms</td><td class="n">0.447×'
 expect_text cards/index.html "energy (mJ)"
 
+# An operation that only one card ran is not compared with itself.
+record '.context.device.name = "lone card" | (.benchmarks[0], .checks[0]).name = "pcg/tuned/f64/a"' >lone.json
+expect_exit 0 plumbline report runs lone.json --out cards
+expect_text cards/index.html "<h3>qr</h3>"
+expect_no_text cards/index.html "<h3>pcg</h3>"
+
 # A card's cases may be spread over several records, and a fault is not a lack of memory.
 record '.context += {device: {name: "small card"}, filter: "b", date: "2026-02-01T00:00:00Z"}
         | drop("qr/tuned/f64/a") | status("qr/tuned/f64/b"; "error"; "out of memory bounds")' >more.json
