@@ -7,6 +7,7 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 enum {
     SHORTEST = 3,   /* one or two slow nights are outliers */
@@ -16,8 +17,9 @@ enum {
 /* In units of noise. */
 static const double outlier = 4, large_step = 4;
 
-/* In units of misfit: a line must beat a step by this, and a start this much worse is ruled out. */
-static const double drift_margin = 4, start_margin = 8;
+/* In units of misfit. A start this much worse is ruled out; and since enough segments fit anything,
+ * each has a price, and one that drifts another. */
+static const double start_margin = 8, segment_price = 10, drift_price = 12;
 
 /* Part of a series. */
 typedef struct stretch {
@@ -164,17 +166,33 @@ static step_fit fit_step(stretch nights, int64_t guess)
     return fit;
 }
 
-/* Tukey's line through the medians of the outer thirds. Returns its misfit. */
-static double fit_line(stretch nights, pl_segment *line)
+/* Tukey's line through the medians of the outer thirds. */
+static void fit_line(stretch nights, pl_segment *line)
 {
     int64_t count = nights.end - nights.first, third = (count + 2) / 3;
     double early = level(part(nights, 0, nights.first + third));
     double late = level(part(nights, nights.end - third, nights.end));
-    double slope = (late - early) / (double)(count - third), total = 0;
+    double slope = (late - early) / (double)(count - third);
     line->start_level = early - slope * (double)(third - 1) / 2;
     line->end_level = line->start_level + slope * (double)(count - 1);
-    for (int64_t i = 0; i < count; i++)
-        total += misfit(nights, nights.first + i, line->start_level + slope * (double)i);
+}
+
+static double level_at(const pl_segment *segment, int64_t night)
+{
+    double share =
+        (double)(night - segment->first) / fmax((double)(segment->end - segment->first - 1), 1);
+    return segment->start_level + share * (segment->end_level - segment->start_level);
+}
+
+/* Their misfit and their prices. */
+static double cost_of(stretch series, const pl_segment *from, const pl_segment *end)
+{
+    double total = 0;
+    for (; from < end; from++) {
+        total += segment_price + (from->start_level != from->end_level ? drift_price : 0);
+        for (int64_t i = from->first; i < from->end; i++)
+            total += misfit(series, i, level_at(from, i));
+    }
     return total;
 }
 
@@ -184,23 +202,128 @@ static pl_segment *split(stretch series, pl_segment segment, double alarm, pl_se
 {
     stretch nights = part(series, segment.first, segment.end);
     evidence large = strongest_large_step(nights);
+    pl_segment line = segment;
     step_fit step;
     if (large.chance <= alarm) {
         step =
             fit_step(part(nights, large.place - NEIGHBOURS, large.place + NEIGHBOURS), large.place);
     } else {
         evidence lasting = lasting_shift(nights);
-        segment.start_level = segment.end_level = level(nights);
-        bool whole = lasting.chance > alarm;
-        step = whole ? (step_fit){0} : fit_step(nights, lasting.place);
-        if (whole || fit_line(nights, &segment) + drift_margin < step.misfit) {
+        if (lasting.chance > alarm) {
+            segment.start_level = segment.end_level = level(nights);
             *out = segment;
             return out + 1;
         }
+        step = fit_step(nights, lasting.place);
+        fit_line(nights, &line);
     }
     pl_segment later = {step.place, segment.end, .earliest = step.earliest, .latest = step.latest};
     segment.end = step.place;
-    return split(series, later, alarm, split(series, segment, alarm, out));
+    pl_segment *end = split(series, later, alarm, split(series, segment, alarm, out));
+    if (large.chance <= alarm || cost_of(series, &line, &line + 1) >= cost_of(series, out, end))
+        return end;
+    *out = line;
+    return out + 1;
+}
+
+/* The values of the segments, from place 0, with each outlier replaced by its segment's level. */
+static double *without_outliers(stretch series, const pl_segment *from, const pl_segment *end)
+{
+    double *values = PL_NEW(double, end[-1].end - from->first), *next = values;
+    for (; from < end; from++)
+        for (int64_t i = from->first; i < from->end; i++) {
+            double expected = level_at(from, i);
+            *next++ = misfit(series, i, expected) < outlier * outlier ? series.values[i] : expected;
+        }
+    return values;
+}
+
+/* The rise of the least-squares fit that is level, then a line, then level. Its shape goes from 0
+ * at the night `foot` to 1 at the night `top`, NEIGHBOURS or more later. */
+static pl_segment fit_ramp(const double *values, int64_t count, double noise)
+{
+    double mean = 0, most_explained = -INFINITY, after_foot = 0;
+    for (int64_t i = 0; i < count; i++)
+        mean += values[i] / (double)count;
+    pl_segment best = {0};
+    for (int64_t foot = 0; foot < count; foot++) {
+        after_foot -= values[foot] - mean;
+        double after_top = after_foot, moment = 0;
+        for (int64_t top = foot + 1; top < count; top++) {
+            double length = (double)(top - foot), rest = (double)(count - 1 - top);
+            after_top -= values[top] - mean;
+            moment += length * (values[top] - mean);
+            double shape = (length + 1) / 2 + rest;
+            double squares = (length + 1) * (2 * length + 1) / (6 * length) + rest;
+            double covariance = moment / length + after_top;
+            double rise = covariance / (squares - shape * shape / (double)count);
+            double explained =
+                rise * covariance / (noise * noise) - segment_price * ((foot > 0) + (rest > 0));
+            if (length < NEIGHBOURS || explained <= most_explained)
+                continue;
+            most_explained = explained;
+            double start = mean - rise * shape / (double)count;
+            best = (pl_segment){foot, top + 1, start, start + rise, .earliest = 0};
+        }
+    }
+    return best;
+}
+
+enum { RAMP_PARTS = 3 };
+
+/* Writes a ramp's segments, and returns their number: 0 unless it costs less than these. */
+static int as_ramp(stretch series, const pl_segment *from, const pl_segment *end, pl_segment *parts)
+{
+    if (end[-1].end - from->first <= NEIGHBOURS)
+        return 0;
+    double *values = without_outliers(series, from, end);
+    pl_segment rise = fit_ramp(values, end[-1].end - from->first, series.noise);
+    free(values);
+    int64_t edges[] = {from->first, from->first + rise.first, from->first + rise.end, end[-1].end};
+    double levels[] = {rise.start_level, rise.start_level, rise.end_level, rise.end_level};
+    int count = 0;
+    for (int i = 0; i < RAMP_PARTS; i++)
+        if (edges[i] < edges[i + 1])
+            parts[count++] =
+                (pl_segment){edges[i], edges[i + 1], levels[i], levels[i + 1], edges[i], edges[i]};
+    parts->earliest = from->earliest;
+    parts->latest = from->latest;
+    bool better = cost_of(series, parts, parts + count) < cost_of(series, from, end);
+    return better ? count : 0;
+}
+
+/* Whether the segments hold several changes, with all their steps one way. */
+static bool is_staircase(const pl_segment *from, const pl_segment *end)
+{
+    double whole = end[-1].end_level - from->start_level;
+    int64_t changes = end - from - 1;
+    for (const pl_segment *segment = from; segment < end; segment++) {
+        changes += segment->start_level != segment->end_level;
+        double middle = segment->start_level + segment->end_level;
+        if (segment > from &&
+            whole * (middle - segment[-1].start_level - segment[-1].end_level) <= 0)
+            return false;
+    }
+    return changes > 1;
+}
+
+/* A drift that starts or stops within the series is first found as a staircase, each step of which
+ * would blame a commit. Puts ramps in their place, and returns the new end. */
+static pl_segment *join_staircases(stretch series, pl_segment *from, pl_segment *end)
+{
+    for (; from < end; from++)
+        for (pl_segment *past = end; past > from + 1; past--) {
+            pl_segment parts[RAMP_PARTS];
+            int count = is_staircase(from, past) ? as_ramp(series, from, past, parts) : 0;
+            if (count == 0)
+                continue;
+            memmove(from + count, past, (size_t)(end - past) * sizeof *end);
+            memcpy(from, parts, (size_t)count * sizeof *parts);
+            end += count - (past - from);
+            from += count - 1;
+            break;
+        }
+    return end;
 }
 
 int64_t pl_find_segments(const double *values, const bool *known, int64_t count, double alarm,
@@ -211,8 +334,8 @@ int64_t pl_find_segments(const double *values, const bool *known, int64_t count,
     for (int64_t first = 0, end = 1; first < count; first = end++) {
         while (end < count && !known[end])
             end++;
-        next = split(series, (pl_segment){first, end, .earliest = first, .latest = first}, alarm,
-                     next);
+        pl_segment whole = {first, end, .earliest = first, .latest = first};
+        next = join_staircases(series, next, split(series, whole, alarm, next));
     }
     return next - segments;
 }

@@ -10,7 +10,18 @@ typedef struct scenario {
     int step_night;
     double step, drift;
     double outliers; /* the share of times that are 20% slow */
+    int calm;        /* the nights before the drift starts */
+    int drifting;    /* how many nights it takes; 0 is all */
+    int stairs;      /* if not 0, the step comes again this many nights later */
 } scenario;
+
+static double factor_at(scenario plan, int night)
+{
+    double drifted = (double)(night - plan.calm) / (plan.drifting ? plan.drifting : plan.nights);
+    int steps =
+        (night >= plan.step_night) + (plan.stairs && night >= plan.step_night + plan.stairs);
+    return 1 + plan.step * steps + plan.drift * fmin(fmax(drifted, 0), 1);
+}
 
 static pl_archive simulate(scenario plan)
 {
@@ -20,8 +31,7 @@ static pl_archive simulate(scenario plan)
         for (int i = 0; i < plan.series; i++) {
             double time = exp(0.01 * gaussian()) * (uniform() < plan.outliers ? 1.2 : 1);
             if (i < plan.changed)
-                time *=
-                    1 + plan.step * (night >= plan.step_night) + plan.drift * night / plan.nights;
+                time *= factor_at(plan, night);
             char name[16];
             snprintf(name, sizeof name, "%d", i);
             json_object_set_new(archive.records[night].times, name, json_real(time));
@@ -118,6 +128,25 @@ static void drift_is_called_drift(void **state)
     assert_true(found.red >= 0.95 && found.drifting >= 0.8);
 }
 
+static void drift_that_starts_late_blames_no_commit(void **state)
+{
+    (void)state;
+    for (int calm = 60; calm <= 140; calm += 80) { /* it ends, or goes on to the last night */
+        tally found = shown((scenario){200, 200, 100, .drift = 0.1, .outliers = 0.02, .calm = calm,
+                                       .drifting = 60});
+        assert_true(found.red >= 0.95 && found.drifting >= 0.9);
+    }
+}
+
+static void two_steps_are_not_called_drift(void **state)
+{
+    (void)state;
+    for (int apart = 8; apart <= 32; apart *= 2) {
+        tally found = shown((scenario){100, 200, 100, 30, .step = 0.04, .stairs = apart});
+        assert_true(found.red >= 0.95 && found.drifting <= 0.1);
+    }
+}
+
 static void a_large_step_needs_three_nights_and_no_more(void **state)
 {
     (void)state;
@@ -134,6 +163,8 @@ int main(void)
         cmocka_unit_test(one_series_alone_rarely_raises_a_false_alarm),
         cmocka_unit_test(one_step_among_many_series_is_found_alone),
         cmocka_unit_test(drift_is_called_drift),
+        cmocka_unit_test(drift_that_starts_late_blames_no_commit),
+        cmocka_unit_test(two_steps_are_not_called_drift),
         cmocka_unit_test(a_large_step_needs_three_nights_and_no_more),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
