@@ -24,13 +24,13 @@ commit() {
 # night CODE [OPTION...]
 night() {
     expect_exit "$1" "$ROOT/ci/nightly" --program "$PLUMBLINE" --build "$build" "${selection[@]}" \
-        --check-suite suite.txt --records "../the records" --report ../report --threshold 100 "${@:2}"
+        --check-suite suite.txt --records "../the [records]" --report ../report --threshold 100 "${@:2}"
 }
 
 good=$(commit 10)
 night 0
 expect_text ../report/summary.md "Green at commit $good"
-cp "../the records"/*.json ../good.json
+cp "../the [records]"/*.json ../good.json
 
 cat >../hiccups-once <<END
 #!/bin/sh
@@ -42,9 +42,10 @@ night 0 --program ../hiccups-once
 expect_text ../stderr "Measuring again"
 expect_no_text ../report/index.html "1 slower"
 
-commit "does not compile" >/dev/null
+broken=$(commit "does not compile")
 night 1
 expect_text ../stderr "the build command failed"
+expect_text ../report/summary.md "Red at commit $broken"
 
 commit 10 >/dev/null
 slow=$(commit 60)
@@ -54,8 +55,14 @@ expect_text ../report/index.html "Lasting slowdowns: 1."
 later=$(commit 60)
 night 1
 expect_text ../report/summary.md "Red at commit $later"
-expect_exit 0 plumbline history "../the records" --threshold 100 --accept "$slow" --reason "it is safer"
+expect_exit 0 plumbline history "../the [records]" --threshold 100 --accept "$slow" --reason "it is safer"
 night 0
+
+# Tomorrow's page does not keep a night on which everything failed.
+SLEEPY_FULL=1 night 1
+expect_text ../report/summary.md "    spmv/sleepy/f64/a+(b): out of memory"
+night 0
+expect_text ../report/index.html ">0 failed"
 
 mkdir ../no-data
 PLUMBLINE_DATA=$SCRATCH/no-data night 3 --check-suite conformance --filter 'spmv/.*/f64/HEP-th'
