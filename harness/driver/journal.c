@@ -118,6 +118,15 @@ static void write_line(pl_journal *journal, json_t *entry)
         journal->failure = errno ? errno : EIO;
 }
 
+/* Drops all but the first `kept` bytes. */
+static void start_writing(pl_journal *journal, off_t kept, json_t *identity)
+{
+    if (ftruncate(fileno(journal->file), kept) != 0 || fseek(journal->file, 0, SEEK_END) != 0)
+        journal->failure = errno;
+    if (kept == 0)
+        write_line(journal, identity);
+}
+
 static void say_how_to_resume(int signal_number)
 {
     static const char hint[] = "\nplumbline: interrupted; add --resume to go on from here\n";
@@ -153,15 +162,15 @@ bool pl_journal_open(pl_journal *journal, const char *record_path, const json_t 
     json_t *identity = identity_of(context, selection);
     json_t *entries = json_object();
     off_t kept = 0;
-    journal->holds_cases = resume;
+    journal->holds_cases = resume || fgetc(journal->file) != EOF;
     bool good = !resume || read_entries(journal->file, identity, entries, &kept, error) ||
                 pl_locate(error, "%s", journal->path);
     if (good && resume)
         restore(entries, selection);
-    if (good && (ftruncate(fileno(journal->file), kept) != 0 || fseek(journal->file, 0, SEEK_END)))
-        journal->failure = errno;
-    if (good && kept == 0)
-        write_line(journal, identity);
+    if (!resume && journal->holds_cases)
+        journal->heading = json_incref(identity);
+    else if (good)
+        start_writing(journal, kept, identity);
     json_decref(entries);
     json_decref(identity);
     catch_interruption(SIGINT);
@@ -173,6 +182,10 @@ void pl_journal_add(pl_journal *journal, const pl_case *decided)
 {
     if (!journal->file)
         return;
+    if (journal->heading)
+        start_writing(journal, 0, journal->heading);
+    json_decref(journal->heading);
+    journal->heading = NULL;
     json_t *entry = json_pack("{sosOsO*}", "name", pl_json_text(decided->name), "verdict",
                               decided->verdict, "row", decided->row);
     write_line(journal, entry);
@@ -195,5 +208,6 @@ void pl_journal_close(pl_journal *journal, bool saved)
             unlink(journal->path);
     }
     free(journal->path);
+    json_decref(journal->heading);
     *journal = (pl_journal){0};
 }

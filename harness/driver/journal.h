@@ -9,11 +9,13 @@ typedef struct pl_journal {
     char *path;
     FILE *file; /* NULL if the record is not a regular file, and then nothing is kept */
     bool holds_cases;
-    int failure; /* the errno of the first write that failed */
+    json_t *heading; /* this run's first line, while the file still holds an earlier run */
+    int failure;     /* the errno of the first write that failed */
 } pl_journal;
 
 /* With `resume`, first gives the selection's cases what an earlier journal holds of them. That
- * journal must come from the same code, device, seed and settings. */
+ * journal must come from the same code, device, seed and settings. Without it, an earlier journal
+ * stays until this run has decided a case, so that a command that is refused costs nothing. */
 bool pl_journal_open(pl_journal *journal, const char *record_path, const json_t *context,
                      bool resume, pl_selection *selection, pl_error *error);
 

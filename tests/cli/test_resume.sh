@@ -24,6 +24,7 @@ done
 { cat kept && printf '{"name":"cut off'; } >run.json.partial
 expect_exit 2 plumbline "${run[@]}" --resume --seed 2
 expect_text stderr "'seed' differs"
+expect_exit 2 plumbline "${run[@]}" --against mistyped.json
 expect_exit 0 plumbline "${run[@]}" --resume
 expect_json run.json '.benchmarks | length == 12'
 expect_json run.json ".benchmarks | any(.samples | add | near($(sed -n 2p kept | jq '.row.samples | add'); 1e-8))"
@@ -36,6 +37,7 @@ on_full_disk() (
     ulimit -f 4
     plumbline "$@"
 )
+echo '{"seed": "of a run that is not resumed"}' >run.json.partial
 expect_exit 3 on_full_disk "${run[@]}"
 cmp run.json earlier.json || fail "the earlier record changed"
 expect_exit 0 plumbline "${run[@]}" --resume
