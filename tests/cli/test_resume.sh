@@ -38,7 +38,7 @@ on_full_disk() (
     plumbline "$@"
 )
 echo '{"seed": "of a run that is not resumed"}' >run.json.partial
-expect_exit 3 on_full_disk "${run[@]}"
+expect_exit 3 on_full_disk "${run[@]}" --budget 0.001 # few samples, so that some cases fit
 cmp run.json earlier.json || fail "the earlier record changed"
 expect_exit 0 plumbline "${run[@]}" --resume
 expect_no_text stderr "resuming: 0 "
