@@ -13,8 +13,8 @@ enum { CASES_FOR_RUN_NOISE = 8 };
 /* The median of fewer samples than this says little about their process. */
 enum { SAMPLES_FOR_PROCESS = 3 };
 
-/* Of this many processes or more, the slowest is left out: something may have disturbed it. That
- * takes about this factor off the variance of those that nothing disturbed. */
+/* For every so many processes, the slowest is left out: something may have disturbed it. That takes
+ * about this factor off the variance of those that nothing disturbed. */
 enum { PROCESSES_TO_SPARE_ONE = 6 };
 static const double spared_variance = 1.4;
 
@@ -66,7 +66,7 @@ static timing timing_of(const pl_result *result)
         found.usual_scatter = pow(fmax(usual_share * of_a_sample, least_usual_scatter), 2);
     if (processes > 1) {
         pl_sort(medians, processes);
-        bool spares = processes >= PROCESSES_TO_SPARE_ONE;
+        int64_t spares = processes / PROCESSES_TO_SPARE_ONE;
         int64_t kept = processes - spares;
         found.fastest = fmin(found.fastest, medians[spares]);
         found.slowest = fmax(found.slowest, medians[kept - 1]);

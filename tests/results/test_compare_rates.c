@@ -172,6 +172,34 @@ static void noisy_cases_neither_turn_red_nor_hide_a_quiet_one(void **state)
     expect_rates(CASES, 3, 0.9); /* of three processes, a disturbed one cannot be spared */
 }
 
+/* Something else runs on the host for the last sixth of a run. */
+static void disturb(json_t *record)
+{
+    size_t index;
+    json_t *row;
+    json_array_foreach (json_object_get(record, "benchmarks"), index, row) {
+        const json_t *samples = json_object_get(row, "samples");
+        for (size_t i = json_array_size(samples) * 5 / 6; i < json_array_size(samples); i++) {
+            json_t *sample = json_array_get(samples, i);
+            json_real_set(sample, 1.04 * json_real_value(sample));
+        }
+    }
+}
+
+static void two_disturbed_processes_of_twelve_hide_nothing(void **state)
+{
+    (void)state;
+    int red[2] = {0, 0};
+    for (int pair = 0; pair < 2 * PAIRS; pair++) {
+        mixed_suite suite = draw_suite(50, 12);
+        json_t *old = mixed_record(&suite, 1), *new = mixed_record(&suite, pair % 2 ? 1.03 : 1);
+        disturb(pair % 4 < 2 ? old : new);
+        red[pair % 2] += is_red(view_of(old), view_of(new), pair % 2, NULL);
+    }
+    print_message("red in %d unchanged pairs and %d slowed ones, of %d\n", red[0], red[1], PAIRS);
+    assert_true(red[0] <= PAIRS / 100 && red[1] >= 0.95 * PAIRS);
+}
+
 /* Gives each row's samples a first phase, and adds a noisier second one of half its length. In the
  * first case, `moved` of the first phase goes to the second. */
 static void add_second_phase(json_t *record, double moved)
@@ -232,6 +260,7 @@ int main(void)
         cmocka_unit_test(the_references_show_that_a_cpu_is_busy),
         cmocka_unit_test(noisy_cases_neither_turn_red_nor_hide_a_quiet_one),
         cmocka_unit_test(three_percent_in_the_main_phase_is_caught),
+        cmocka_unit_test(two_disturbed_processes_of_twelve_hide_nothing),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
