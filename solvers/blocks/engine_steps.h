@@ -91,6 +91,29 @@ PL_SHARED void pl_step_gather_long_lists(const pl_long_list_search *search, int6
         search->long_lists[search->place[list]] = (int32_t)list;
 }
 
+enum {
+    PL_PARTIAL_SUMS = 512, /* the most that a total is split into */
+    PL_LINE_TERMS = 8,     /* each takes a cache line at a time, which suits both machines */
+};
+
+typedef struct pl_totals {
+    const double *terms[2];
+    int64_t counts[2];
+    int64_t parts;
+    double *sums; /* `parts` for each list of terms */
+} pl_totals;
+
+PL_SHARED void pl_step_sum_partly(const pl_totals *job, int64_t index)
+{
+    int64_t list = index / job->parts;
+    int64_t count = job->counts[list];
+    double sum = 0;
+    for (int64_t line = index % job->parts; line * PL_LINE_TERMS < count; line += job->parts)
+        for (int64_t i = line * PL_LINE_TERMS; i < (line + 1) * PL_LINE_TERMS; i++)
+            sum += i < count ? job->terms[list][i] : 0;
+    job->sums[index] = sum;
+}
+
 typedef struct pl_conclusion {
     pl_faults *faults;
     const pl_pcg_progress *progress;

@@ -52,6 +52,33 @@ void pl_iteration_destroy(pl_iteration *iteration)
     free(iteration->loop.state);
 }
 
+void pl_iteration_add_audit(pl_iteration *iteration)
+{
+    pl_engine *engine = iteration->engine;
+    const pl_loop *loop = &iteration->loop;
+    int64_t size = loop->system.size;
+    int64_t parts = (int64_t)fmin(sqrt((double)size) + 1, PL_PARTIAL_SUMS);
+    pl_audit *audit = &iteration->audit;
+    *audit = (pl_audit){.jacobi = loop->jacobi, .b = iteration->b, .progress = loop->progress};
+    audit->product = PL_LASTING(engine, double, size);
+    audit->misfits = PL_LASTING(engine, double, size);
+    audit->sizes = PL_LASTING(engine, double, size);
+    audit->totals = (pl_totals){
+        {audit->misfits, audit->sizes}, {size, size}, parts, PL_LASTING(engine, double, 2 * parts)};
+}
+
+static void audit_solution(pl_iteration *iteration, double tolerance)
+{
+    pl_engine *engine = iteration->engine;
+    const pl_pcg_system *system = &iteration->loop.system;
+    pl_audit *audit = &iteration->audit;
+    audit->tolerance = tolerance;
+    system->matrix.apply(system->matrix.self, iteration->loop.solution, audit->product);
+    PL_EACH(engine, weigh_misfit, system->size, audit);
+    PL_EACH(engine, sum_partly, 2 * audit->totals.parts, &audit->totals);
+    PL_EACH(engine, admit_misfit, 1, audit);
+}
+
 bool pl_iteration_reads_matrix(const pl_iteration *iteration, const pl_pcg_options *options)
 {
     return iteration->has_multilevel && options->preconditioner == PL_PRECONDITION_AUTO;
@@ -67,5 +94,7 @@ void pl_iteration_solve(pl_iteration *iteration, const pl_pcg_options *options)
     PL_EACH(engine, find_scale, loop->system.size, &down);
     PL_EACH(engine, apply_scale, loop->system.size, &down);
     PL_ATTEMPT(engine, engine->machine->loop_solve(engine->context, loop, options, iteration->b));
+    if (iteration->audit.product)
+        audit_solution(iteration, options->tolerance);
     PL_EACH(engine, apply_scale, loop->system.size, &up);
 }

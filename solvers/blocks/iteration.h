@@ -9,6 +9,7 @@ typedef struct pl_iteration {
     pl_loop loop;
     double *b; /* the caller fills it before each solve, which spoils it */
     uint32_t *scale;
+    pl_audit audit; /* without a product, there is none */
     bool has_multilevel;
     pl_multilevel multilevel;
 } pl_iteration;
@@ -23,6 +24,10 @@ void pl_iteration_offer_matrix(pl_engine *engine, pl_iteration *iteration, pl_bl
 void pl_iteration_create(pl_engine *engine, pl_iteration *iteration, const pl_axis *axis,
                          pl_linear_map matrix);
 void pl_iteration_destroy(pl_iteration *iteration);
+
+/* Makes each solve that succeeds recompute its residual, for a b that may lie outside the range of
+ * the matrix. A step's never does. */
+void pl_iteration_add_audit(pl_iteration *iteration);
 
 /* Whether a solve with these options will read the matrix that was offered. */
 bool pl_iteration_reads_matrix(const pl_iteration *iteration, const pl_pcg_options *options);

@@ -1,4 +1,4 @@
-/* The steps round a loop of conjugate gradients: block-Jacobi, and scaling the right side. */
+/* The steps round a loop of conjugate gradients: block-Jacobi, scaling, and an audit. */
 #ifndef PL_BLOCKS_ITERATION_STEPS_H
 #define PL_BLOCKS_ITERATION_STEPS_H
 
@@ -45,16 +45,23 @@ typedef struct pl_jacobi_product {
     const uint32_t *only_after[2]; /* if set, out is left alone unless one of these is a fault */
 } pl_jacobi_product;
 
-PL_SHARED void pl_step_apply_jacobi(const pl_jacobi_product *job, int64_t row)
+/* A row of M^-1 (in - less), where `less` may be NULL. */
+PL_SHARED double pl_jacobi_row(const pl_jacobi *jacobi, int64_t row, const double *in,
+                               const double *less)
 {
-    const pl_jacobi *jacobi = &job->jacobi;
-    if (job->only_after[0] && (*job->only_after[0] & *job->only_after[1]) == PL_NO_FAULT)
-        return;
     int64_t first = jacobi->first_row[row];
     double sum = 0;
     for (int j = 0; j < jacobi->width && first + j < jacobi->size; j++)
-        sum += jacobi->inverse[j * jacobi->size + row] * job->in[first + j];
-    job->out[row] = sum;
+        sum += jacobi->inverse[j * jacobi->size + row] *
+               (less ? in[first + j] - less[first + j] : in[first + j]);
+    return sum;
+}
+
+PL_SHARED void pl_step_apply_jacobi(const pl_jacobi_product *job, int64_t row)
+{
+    if (job->only_after[0] && (*job->only_after[0] & *job->only_after[1]) == PL_NO_FAULT)
+        return;
+    job->out[row] = pl_jacobi_row(&job->jacobi, row, job->in, NULL);
 }
 
 /* Larger than any exponent, so that the largest exponent gives the least word. */
@@ -82,6 +89,43 @@ PL_SHARED void pl_step_apply_scale(const pl_balancing *job, int64_t row)
     if (*job->word != PL_NO_FAULT)
         job->vector[row] =
             ldexp(job->vector[row], job->direction * (PL_EXPONENT_BIAS - (int)*job->word));
+}
+
+/* The loop updates its residual, and never sees what rounding does to a huge x. On a matrix that is
+ * singular but for rounding, it can thus converge to an x that solves nothing. */
+typedef struct pl_audit {
+    pl_jacobi jacobi;
+    const double *b;
+    double *product;         /* A x */
+    double *misfits, *sizes; /* the terms of r' M^-1 r and of b' M^-1 b */
+    pl_totals totals;        /* of those two */
+    pl_pcg_progress *progress;
+    double tolerance;
+} pl_audit;
+
+PL_SHARED void pl_step_weigh_misfit(const pl_audit *job, int64_t row)
+{
+    double residual = job->b[row] - job->product[row];
+    job->misfits[row] = residual * pl_jacobi_row(&job->jacobi, row, job->b, job->product);
+    job->sizes[row] = job->b[row] * pl_jacobi_row(&job->jacobi, row, job->b, NULL);
+}
+
+/* One thread runs this. */
+PL_SHARED void pl_step_admit_misfit(const pl_audit *job, int64_t index)
+{
+    (void)index;
+    const double most_rounding = 1e-2; /* ill conditioning excuses no more */
+    double misfit = 0, size = 0;
+    for (int64_t i = 0; i < job->totals.parts; i++) {
+        misfit += job->totals.sums[i];
+        size += job->totals.sums[job->totals.parts + i];
+    }
+    pl_pcg_progress *progress = job->progress;
+    if (progress->status != PL_OK || size == 0)
+        return;
+    progress->residual = sqrt(fabs(misfit) / size);
+    if (!(progress->residual <= job->tolerance + most_rounding))
+        progress->status = PL_NOT_CONVERGED;
 }
 
 #endif

@@ -10,9 +10,6 @@
 /* Points come last, since they are eliminated. */
 enum { PL_POSE_KIND, PL_LENS_KIND, PL_POINT_KIND, PL_VARIABLE_KINDS };
 
-/* Totals are split into this many sums, which the host finishes. */
-enum { PL_PARTIAL_SUMS = 512 };
-
 /* The variables of one kind, and where they start among all variables, values and unknowns. */
 typedef struct pl_variable_range {
     int64_t count, first, first_value, first_unknown;
@@ -193,27 +190,6 @@ PL_SHARED void pl_step_move_variables(const pl_graph_move *job, int64_t variable
         pl_move_pose(from, step, to);
     else if (moves && graph->model == PL_POSES_2D)
         to[2] = remainder(to[2], 2 * M_PI);
-}
-
-typedef struct pl_graph_totals {
-    const double *terms[2];
-    int64_t counts[2];
-    double *sums; /* PL_PARTIAL_SUMS for each list of terms */
-} pl_graph_totals;
-
-/* A sum takes its terms a cache line at a time, which suits both machines. */
-enum { PL_LINE_TERMS = 8 };
-
-PL_SHARED void pl_step_sum_partly(const pl_graph_totals *job, int64_t index)
-{
-    int64_t list = index / PL_PARTIAL_SUMS;
-    int64_t count = job->counts[list];
-    double sum = 0;
-    for (int64_t line = index % PL_PARTIAL_SUMS; line * PL_LINE_TERMS < count;
-         line += PL_PARTIAL_SUMS)
-        for (int64_t i = line * PL_LINE_TERMS; i < (line + 1) * PL_LINE_TERMS; i++)
-            sum += i < count ? job->terms[list][i] : 0;
-    job->sums[index] = sum;
 }
 
 #endif

@@ -169,7 +169,8 @@ static void evaluate(search *self, const double *values, int64_t gains, pl_lm_tr
 {
     pl_engine *engine = &self->engine;
     const pl_factor_graph *graph = &self->graph;
-    pl_graph_totals totals = {{graph->costs, graph->gains}, {graph->factors, gains}, self->sums};
+    pl_totals totals = {
+        {graph->costs, graph->gains}, {graph->factors, gains}, PL_PARTIAL_SUMS, self->sums};
     double sums[2][PL_PARTIAL_SUMS] = {{0}};
     PL_EACH(engine, evaluate_factors, graph->factors,
             &(pl_graph_evaluation){*graph, values, false});

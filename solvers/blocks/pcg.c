@@ -56,6 +56,7 @@ pl_status pl_blocks_pcg_create(pl_context *context, pl_pcg_parts parts,
                                   cursor);
     }
     pl_iteration_create(engine, &solver->iteration, &axis, (pl_linear_map){multiply, solver});
+    pl_iteration_add_audit(&solver->iteration);
     return pl_engine_settle_structure(engine);
 }
 

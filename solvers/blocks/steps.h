@@ -61,9 +61,11 @@
     X(lay_out_factors, pl_graph_layout)                                                            \
     X(evaluate_factors, pl_graph_evaluation)                                                       \
     X(move_variables, pl_graph_move)                                                               \
-    X(sum_partly, pl_graph_totals)                                                                 \
+    X(sum_partly, pl_totals)                                                                       \
     X(find_scale, pl_balancing)                                                                    \
-    X(apply_scale, pl_balancing)
+    X(apply_scale, pl_balancing)                                                                   \
+    X(weigh_misfit, pl_audit)                                                                      \
+    X(admit_misfit, pl_audit)
 
 #define PL_SUM_STEPS(X)                                                                            \
     X(blocks, pl_block_sums, PL_TILE_ENTRIES)                                                      \

@@ -1,4 +1,4 @@
-/* An undamped Schur step names the block that has no factor, on every solver that can run here. */
+/* How singular systems are refused, by every solver that can run here. */
 #include "tests/solvers/scenes.h"
 
 enum { CAMERAS = 5, POINTS = 70, VIEWS = 1500, REDUCED = PL_CAMERA_SIZE * CAMERAS };
@@ -95,6 +95,69 @@ static void a_direct_solve_names_the_camera(void **state)
     pl_context_destroy(context);
 }
 
+enum { LINKS = 300, ENTRIES = 3 * LINKS + 1 };
+
+typedef struct chain {
+    int32_t start[LINKS + 2], column[ENTRIES];
+    double values[ENTRIES];
+} chain;
+
+/* A Laplacian with random weights, singular but for `shift` and the rounding of its diagonal. */
+static chain make_chain(uint64_t *seed, double shift)
+{
+    chain made = {0};
+    int count = 0;
+    double left = 0;
+    for (int row = 0; row <= LINKS; row++) {
+        double right = row < LINKS ? 1.25 + 0.75 * random_real(seed) : 0;
+        const double entries[] = {-left, left + right + shift, -right};
+        for (int k = 0; k < COUNT(entries); k++) {
+            if (entries[k] == 0)
+                continue;
+            made.column[count] = row + k - 1;
+            made.values[count++] = entries[k];
+        }
+        made.start[row + 1] = count;
+        left = right;
+    }
+    return made;
+}
+
+/* Solves for a b of ones, which no singular Laplacian's range holds. */
+static pl_status solve_chain(pl_context *context, const chain *a, pl_outcome *outcome)
+{
+    pl_sparse_pattern pattern = {PL_F64, LINKS + 1, LINKS + 1, 1, 1, ENTRIES, a->start, a->column};
+    pl_pcg_options options = pl_pcg_defaults(PL_F64);
+    options.max_iterations = 2 * LINKS;
+    double b[LINKS + 1], x[LINKS + 1];
+    for (int i = 0; i <= LINKS; i++)
+        b[i] = 1;
+    pl_plan *plan = NULL;
+    assert_ok(pl_pcg_create(context, &pattern, &plan));
+    assert_ok(pl_set_values(plan, a->values));
+    assert_ok(pl_pcg_solve(plan, &options, b, x));
+    pl_status status = pl_wait(plan, outcome);
+    pl_plan_destroy(plan);
+    return status;
+}
+
+static void pcg_solves_no_system_without_a_solution(void **state)
+{
+    pl_context *context = open_or_skip(*state);
+    uint64_t seed = 23;
+    pl_outcome outcome = {0};
+    for (int draw = 0; draw < 10; draw++) {
+        chain singular = make_chain(&seed, 0);
+        assert_true(pl_status_is_numerical(solve_chain(context, &singular, &outcome)));
+        assert_true(outcome.residual > 1e-2);
+    }
+    chain ill_conditioned = make_chain(&seed, 1e-11);
+    assert_ok(solve_chain(context, &ill_conditioned, &outcome));
+    assert_at_most(outcome.residual, 1e-3);
+    assert_true(outcome.residual > 1e-7); /* the true one, not the loop's */
+    pl_context_destroy(context);
+}
+
 #define ON(solver, test)                                                                           \
     {                                                                                              \
         solver ": " #test, test, NULL, NULL, solver                                                \
@@ -107,6 +170,9 @@ int main(void)
         ON("tuned", the_first_unseen_block_is_named),
         ON("vendor", the_first_unseen_block_is_named),
         ON("tuned", a_direct_solve_names_the_camera),
+        ON("cpu", pcg_solves_no_system_without_a_solution),
+        ON("tuned", pcg_solves_no_system_without_a_solution),
+        ON("vendor", pcg_solves_no_system_without_a_solution),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
