@@ -120,8 +120,10 @@ static void write_overview(pl_page *page, const pl_fleet *fleet)
             pl_table_number(&table, mean_over_common(fleet, i, group, millijoules_of), " mJ");
     }
     pl_page_text(
-        page, "p",
-        "Geometric means of each device's fastest solver, over the problems that all ran:");
+        page, "p", "%s",
+        pl_table_rows(&table)
+            ? "Geometric means of each device's fastest solver, over the problems that all ran:"
+            : "No problem was timed on every device.");
     pl_table_finish(&table, PL_HTML, page->file);
     free(alignment);
 }
@@ -132,25 +134,28 @@ static void write_figures(pl_page *page, const pl_fleet *fleet, pl_cases group)
     const char *precision = group.items[0]->precision;
     bool sized = group.items[0]->size > 0;
     const char *x_label = sized ? "size" : "problem, in table order";
-    pl_figure times = {.script = "time.gp", .x_label = x_label};
-    pl_figure speeds = {.script = "speedup.gp", .x_label = x_label};
-    pl_figure energies = {.script = "energy.gp", .x_label = x_label};
+    const char **names = PL_NEW(const char *, fleet->count + 1);
+    for (int i = 0; i < fleet->count; i++)
+        names[i] = fleet->members[i].name;
+    pl_figure times = {.script = "time.gp", .x_label = x_label, .regulars = names};
+    pl_figure speeds = {.script = "speedup.gp", .x_label = x_label, .regulars = names};
+    pl_figure energies = {.script = "energy.gp", .x_label = x_label, .regulars = names};
     double place = 0;
     while (group.count > 0) {
         pl_cases problem = pl_take_alike(&group, pl_same_problem);
         double x = sized ? problem.items[0]->size : ++place;
         double baseline = time_of(pl_member_fastest(&fleet->members[0], problem));
         for (int i = 0; i < fleet->count; i++) {
-            const char *name = fleet->members[i].name;
             const pl_result *fastest = pl_member_fastest(&fleet->members[i], problem);
-            pl_figure_add(&times, name, x, time_of(fastest));
-            pl_figure_add(&speeds, name, x, baseline / time_of(fastest));
-            pl_figure_add(&energies, name, x, millijoules_of(fastest));
+            pl_figure_add(&times, names[i], x, time_of(fastest));
+            pl_figure_add(&speeds, names[i], x, baseline / time_of(fastest));
+            pl_figure_add(&energies, names[i], x, millijoules_of(fastest));
         }
     }
     pl_page_figure(page, &times, "%s: each device's fastest solver.", precision);
     pl_page_figure(page, &speeds, "%s: the baseline is %s.", precision, fleet->members[0].name);
     pl_page_figure(page, &energies, "%s: the energy of one run.", precision);
+    free((void *)names);
 }
 
 /* A solver that also leaked or overran has failed, and that comes first. */

@@ -11,9 +11,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* common.gp has eight styles. The built-in solvers keep theirs from figure to figure. */
-static const char *const fixed_styles[] = {"tuned", "vendor", "bare", "cpu", "reference"};
-enum { STYLES = 8, LONGEST_NAME = 40 };
+static const char *const solvers[] = {"tuned", "vendor", "bare", "cpu", "reference", NULL};
+enum { STYLES = 8 /* in common.gp */, LONGEST_NAME = 40 };
 
 static bool plottable(double value)
 {
@@ -70,28 +69,29 @@ static void write_name(const char *name, FILE *out)
     fputc('\n', out);
 }
 
-/* From 0; -1 for a name that is not a built-in solver's. */
-static int fixed_style(const char *name)
+/* From 0; -1 for a name that is not a regular's. One style is always left for those. */
+static int fixed_style(const pl_figure *figure, const char *name)
 {
-    int style = PL_COUNT(fixed_styles) - 1;
-    while (style >= 0 && strcmp(name, fixed_styles[style]) != 0)
-        style--;
-    return style;
+    const char *const *regulars = figure->regulars ? figure->regulars : solvers;
+    for (int style = 0; style < STYLES - 1 && regulars[style]; style++)
+        if (strcmp(name, regulars[style]) == 0)
+            return style;
+    return -1;
 }
 
 /* Other names take the styles that are left, the clearest first. */
-static void write_styles(series_list list, FILE *out)
+static void write_styles(const pl_figure *figure, series_list list, FILE *out)
 {
     bool taken[STYLES] = {false};
     for (int64_t i = 0; i < list.count; i++)
-        if (fixed_style(list.names[i]) >= 0)
-            taken[fixed_style(list.names[i])] = true;
+        if (fixed_style(figure, list.names[i]) >= 0)
+            taken[fixed_style(figure, list.names[i])] = true;
     fprintf(out, "series = %lld\narray style[series]\n", (long long)list.count);
     int next = 0;
     for (int64_t i = 0; i < list.count; i++) {
         while (taken[next % STYLES])
             next++;
-        int style = fixed_style(list.names[i]);
+        int style = fixed_style(figure, list.names[i]);
         fprintf(out, "style[%lld] = %d\n", (long long)i + 1,
                 1 + (style < 0 ? next++ % STYLES : style));
     }
@@ -100,7 +100,7 @@ static void write_styles(series_list list, FILE *out)
 static void write_series(const pl_figure *figure, FILE *out)
 {
     series_list list = list_series(figure);
-    write_styles(list, out);
+    write_styles(figure, list, out);
     fputs("$names << END\n", out);
     for (int64_t i = 0; i < list.count; i++)
         write_name(list.names[i], out);

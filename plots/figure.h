@@ -16,6 +16,9 @@ typedef struct pl_figure {
     const char *script; /* a file of plots/assets */
     const char *x_label;
     double parameters[2]; /* for the script */
+    /* The series that keep their styles from figure to figure, up to a NULL; by default the
+     * built-in solvers. */
+    const char *const *regulars;
     pl_figure_point *points;
     int64_t count, capacity;
 } pl_figure;

@@ -44,7 +44,7 @@ pl_fleet pl_fleet_gather(const pl_shown *shown, int count)
 {
     pl_fleet fleet = {PL_NEW(pl_member, count), 0, list_cases(shown, count)};
     for (int i = count - 1; i >= 0; i--) {
-        if (!pl_view_has_times(shown[i].view))
+        if (!*shown[i].view->device || !pl_view_has_times(shown[i].view))
             continue;
         pl_member *member = find_or_add(&fleet, shown[i].view->device, count);
         member->views[member->view_count++] = shown[i].view;

@@ -44,6 +44,10 @@ expect_exit 0 plumbline report runs lone.json --out cards
 expect_text cards/index.html "<h3>qr</h3>"
 expect_no_text cards/index.html "<h3>pcg</h3>"
 
+record 'del(.context.device)' >nameless.json
+expect_exit 0 plumbline report runs nameless.json --out cards
+expect_no_text cards/index.html "Device against device"
+
 # A card's cases may be spread over several records, and a fault is not a lack of memory.
 record '.context += {device: {name: "small card"}, filter: "b", date: "2026-02-01T00:00:00Z"}
         | drop("qr/tuned/f64/a") | status("qr/tuned/f64/b"; "error"; "out of memory bounds")' >more.json

@@ -43,6 +43,17 @@ static void points_with_no_place_are_left_out(void **state)
     assert_int_equal(figure.count, 0);
 }
 
+static void a_regular_keeps_its_colour_when_alone(void **state)
+{
+    (void)state;
+    static const char *const cards[] = {"first", "second", NULL};
+    pl_figure figure = {.script = "time.gp", .x_label = "size", .regulars = cards};
+    pl_figure_add(&figure, "second", 1, 1);
+    char *svg = draw(&figure);
+    assert_non_null(strstr(svg, "rgb(213,  94,   0)")); /* the second style's */
+    free(svg);
+}
+
 static void names_stay_text(void **state)
 {
     (void)state;
@@ -65,6 +76,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(one_point_and_a_wide_range_are_drawn),
         cmocka_unit_test(points_with_no_place_are_left_out),
+        cmocka_unit_test(a_regular_keeps_its_colour_when_alone),
         cmocka_unit_test(names_stay_text),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
