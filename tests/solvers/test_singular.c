@@ -128,7 +128,7 @@ static pl_status solve_chain(pl_context *context, const chain *a, pl_outcome *ou
 {
     pl_sparse_pattern pattern = {PL_F64, LINKS + 1, LINKS + 1, 1, 1, ENTRIES, a->start, a->column};
     pl_pcg_options options = pl_pcg_defaults(PL_F64);
-    options.max_iterations = 2 * LINKS;
+    options.max_iterations = 10 * LINKS;
     double b[LINKS + 1], x[LINKS + 1];
     for (int i = 0; i <= LINKS; i++)
         b[i] = 1;
