@@ -67,6 +67,29 @@ static int spawn(const pl_worker_options *options, int socket, pid_t *process)
     return cause;
 }
 
+static bool serving_locally;
+
+/* A solver that calls exit(0) in our own process must not make the run a pass. */
+static void fail_if_serving(void)
+{
+    if (!serving_locally)
+        return;
+    fputs("plumbline: a solver ended the process; run without --in-process for a verdict\n",
+          stderr);
+    fflush(NULL);
+    _exit(PL_EXIT_FAILED);
+}
+
+static json_t *serve_locally(pl_worker *worker, const pl_request *request)
+{
+    static bool watching;
+    watching = watching || atexit(fail_if_serving) == 0;
+    serving_locally = true;
+    json_t *reply = pl_worker_serve(worker, request);
+    serving_locally = false;
+    return reply;
+}
+
 pl_link *pl_link_start(const pl_worker_options *options, pl_error *error)
 {
     pl_link *link = PL_NEW(pl_link, 1);
@@ -95,7 +118,7 @@ void pl_link_send(pl_link *link, const pl_request *request, double seconds)
     link->limit = seconds;
     link->deadline = pl_now() + seconds;
     if (link->local)
-        json_array_append_new(link->replies, pl_worker_serve(link->local, request));
+        json_array_append_new(link->replies, serve_locally(link->local, request));
     else /* if the worker is gone, the wait for the reply finds out */
         while (send(link->socket, request, sizeof *request, MSG_NOSIGNAL) < 0 && errno == EINTR)
             continue;

@@ -40,6 +40,8 @@ for fault in crash exit hang exhaust; do
     [[ $(xml run.xml './/error') == 1 ]] || fail "$fault is no error in the XML"
 done
 expect_json run.json '.checks[1].smallest == "spd,n=21"'
+expect_exit 1 rogue exit --in-process
+expect_text stderr "a solver ended the process"
 expect_exit 1 rogue close --filter n=100
 expect_text stderr "crashed while it closed"
 expect_exit 1 rogue wrong --fail-fast

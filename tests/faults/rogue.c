@@ -32,7 +32,7 @@ static pl_status solve(void *self, int64_t count, const void *b, int64_t ldb, vo
     if (strikes("crash"))
         raise(SIGKILL); /* which no sanitizer intercepts */
     if (strikes("exit"))
-        _exit(0);
+        exit(0);
     while (strikes("hang"))
         pause();
     pl_status status = pl_cpu_cholesky.solve(self, count, b, ldb, x, ldx);
