@@ -45,7 +45,7 @@ static void read_banner(pl_scanner *scanner, header *head)
         pl_scan_fail(scanner, "the matrix is complex; only real matrices are supported");
     head->is_pattern = !head->is_array && accept(scanner, "pattern");
     if (!head->is_pattern && !accept(scanner, "real") && !accept(scanner, "double") &&
-        !accept(scanner, "integer"))
+        !accept(scanner, "integer") && !accept(scanner, "unsigned-integer"))
         refuse_word(scanner, "Matrix Market field", "real, integer or, for coordinates, pattern");
 
     if (accept(scanner, "symmetric") || accept(scanner, "hermitian"))

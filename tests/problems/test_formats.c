@@ -76,6 +76,7 @@ static const struct {
     {COORDINATE "pattern symmetric\n2 2 2\n1 1\n2 1\n", {1, 1, 1, 0}},
     {GENERAL "2 2 0\n", {0, 0, 0, 0}},
     {ARRAY "real general\n2 2\n1\n2\n3\n4\n", {1, 2, 3, 4}},
+    {ARRAY "unsigned-integer general\n2 2\n1\n2\n2\n4\n", {1, 2, 2, 4}},
     {ARRAY "integer symmetric\n2 2\n1\n2\n4\n", {1, 2, 2, 4}},
     {ARRAY "real skew-symmetric\n2 2\n2\n", {0, 2, -2, 0}},
 };
