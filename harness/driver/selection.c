@@ -158,11 +158,13 @@ static void add_group(const selector *from, const pl_suite_entry *entry, const c
     selection->case_count += group.count;
 }
 
-/* In a user's own suite, a mistyped name must not turn into a skip and a green run. */
+/* In a user's own suite, a mistyped name must not turn into a skip and a green run. A bare word may
+ * be a mistyped family, so it is never allowed to be missing. */
 static bool check_source(const pl_selection *selection, const pl_suite_entry *entry,
                          pl_error *error)
 {
-    if (!selection->suite || !entry->spec.is_file || entry->built_in)
+    bool allowed = selection->options->allow_missing && strpbrk(entry->spec.source, "./");
+    if (!selection->suite || !entry->spec.is_file || entry->built_in || allowed)
         return true;
     char *path = pl_problem_locate(entry->spec.source);
     bool found = path != NULL;

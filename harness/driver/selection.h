@@ -10,6 +10,7 @@ typedef enum pl_purpose { PL_TO_LIST, PL_TO_CHECK, PL_TO_BENCH } pl_purpose;
 typedef struct pl_selection_options {
     pl_worker_options worker;
     const char *suite, *filter, *solvers;
+    bool allow_missing;
     pl_operands problems; /* files, generated problems or cases, instead of a suite */
 } pl_selection_options;
 

@@ -17,6 +17,8 @@ void pl_selection_options_bind(pl_selection_options *options, pl_option table[PL
         {"plugin", PL_TEXTS, &worker->plugins, "LIB.so", "add a solver; may be repeated"},
         {"seed", PL_INTEGER, &worker->seed, "N", "for generated problems and vectors (1)"},
         {"set", PL_TEXTS, &worker->settings, "KEY=VALUE", "a solver's own option; may be repeated"},
+        {"allow-missing", PL_FLAG, &options->allow_missing, NULL,
+         "skip the missing files of your own suite"},
     };
     memcpy(table, bound, sizeof bound);
 }

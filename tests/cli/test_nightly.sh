@@ -67,6 +67,12 @@ expect_text ../report/index.html ">0 failed"
 mkdir ../no-data
 PLUMBLINE_DATA=$SCRATCH/no-data night 3 --check-suite conformance --filter 'spmv/.*/f64/HEP-th'
 expect_text ../stderr "real problems are missing"
+printf 'spmv f64 banded n=10\nspmv f64 unmounted/mine.mtx\n' >../partial.txt
+night 3 --check-suite ../partial.txt
+expect_text ../stderr "real problems are missing: mine"
+night 0 --check-suite ../partial.txt --allow-missing
+echo 'spmv f64 bandde n=10' >>../partial.txt
+night 2 --check-suite ../partial.txt --allow-missing
 night 2 --no-such-option
 night 2 --suite no-such-suite
 
