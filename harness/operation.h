@@ -45,9 +45,11 @@ typedef struct pl_task {
     pl_array arrays[PL_MAX_ARRAYS]; /* indexed as the operation likes; unused ones have no name */
     pl_status expected;             /* how a run must end; judge is called if it does */
     bool may_refuse;                /* any numerical failure passes too */
+    int64_t pivot;                  /* that "not positive definite" must name, or 0 */
     const char *skip;               /* why the case cannot be judged, or NULL */
     const char *note;               /* for the record, such as a weaker basis for the verdict */
     bool reference_too_slow;        /* the reference solver sits this one out */
+    const char *reference_skip;     /* another reason why it does, or NULL */
     double size;                    /* orders the problems of a family, and is the plots' x axis */
     double condition;               /* 0 if not known */
     double flops, bytes;            /* the least work of the headline; 0 if not known */

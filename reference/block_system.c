@@ -84,6 +84,22 @@ pl_status pl_block_system_factorize_blocks(pl_block_system *system)
                : PL_NOT_POSITIVE_DEFINITE;
 }
 
+int64_t pl_block_system_certain_pivot(const pl_block_system *system)
+{
+    for (int64_t turn = 0; turn < system->variables; turn++) {
+        int64_t variable = (system->kept + turn) % system->variables;
+        int64_t first = system->offset[variable];
+        int size = pl_block_size(system, variable);
+        double diagonal[PL_MAX_VARIABLE_SIZE];
+        for (int i = 0; i < size; i++)
+            diagonal[i] = *pl_columns_diagonal(&system->a, first + i);
+        pl_block_state state = pl_small_state(size, pl_block_factor(system, variable), diagonal);
+        if (state != PL_SOUND_BLOCK)
+            return state == PL_ZERO_BLOCK ? first + 1 : 0;
+    }
+    return 0;
+}
+
 /* One row of A x over the columns before `end`, where x is system->work. */
 static pl_extended row_product(const pl_block_system *system, int64_t row, int64_t end)
 {

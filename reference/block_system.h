@@ -41,6 +41,9 @@ void pl_block_system_scatter(pl_block_system *system, const int64_t *places, con
 /* Factorises M and C. PL_OK, PL_NOT_FINITE or PL_NOT_POSITIVE_DEFINITE. */
 pl_status pl_block_system_factorize_blocks(pl_block_system *system);
 
+/* The pivot that every solver must name, where a block has no factor; 0 if rounding decides. */
+int64_t pl_block_system_certain_pivot(const pl_block_system *system);
+
 /* C^-1 E' times one kept column, for each eliminated variable that it reaches. */
 typedef void pl_coupling_visitor(void *user, int64_t column, int64_t first_entry, int size,
                                  const pl_extended *solved);

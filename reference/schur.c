@@ -72,6 +72,25 @@ void pl_schur_answer_free(pl_schur_answer *answer)
     *answer = (pl_schur_answer){0};
 }
 
+int64_t pl_schur_certain_pivot(const pl_schur_answer *answer)
+{
+    const pl_reduced *system = answer->system;
+    for (int64_t turn = 0; turn < system->points + system->cameras; turn++) {
+        bool is_point = turn < system->points;
+        int64_t index = is_point ? turn : turn - system->points;
+        int size = is_point ? PL_POINT_SIZE : PL_CAMERA_SIZE;
+        int64_t first = (is_point ? system->size : 0) + size * index;
+        const pl_extended *factors = is_point ? system->point_factor : system->camera_factor;
+        double diagonal[PL_CAMERA_SIZE];
+        for (int i = 0; i < size; i++)
+            diagonal[i] = system->diagonal[first + i] + system->damping[first + i];
+        pl_block_state state = pl_small_state(size, factors + index * size * size, diagonal);
+        if (state != PL_SOUND_BLOCK)
+            return state == PL_ZERO_BLOCK ? first + 1 : 0;
+    }
+    return 0;
+}
+
 /* The squared norm of a vector of blocks, and the block that weighs most. */
 typedef struct block_sum {
     pl_extended square;

@@ -26,6 +26,9 @@ void pl_schur_answer_solve(pl_schur_answer *answer);
 
 void pl_schur_answer_free(pl_schur_answer *answer);
 
+/* The pivot that every solver must name, where a block has no factor; 0 if rounding decides. */
+int64_t pl_schur_certain_pivot(const pl_schur_answer *answer);
+
 /* The largest share of a diagonal entry of the cameras' J'J that is left in S; 1 if none has any.
  */
 double pl_schur_survival(const pl_schur_answer *answer);

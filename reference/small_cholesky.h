@@ -5,7 +5,7 @@
 #include "reference/numbers.h"
 
 /* Replaces the lower triangle by L, with reciprocals on its diagonal. False if a pivot is not
- * positive. */
+ * positive, which leaves NaN in its place. */
 static inline bool pl_small_factorize(int size, pl_extended *block)
 {
     for (int i = 0; i < size; i++)
@@ -13,11 +13,32 @@ static inline bool pl_small_factorize(int size, pl_extended *block)
             pl_extended rest = block[size * i + j];
             for (int k = 0; k < j; k++)
                 rest -= block[size * i + k] * block[size * j + k];
-            if (i == j && !(rest > 0))
+            if (i == j && !(rest > 0)) {
+                block[size * i + i] = NAN;
                 return false;
+            }
             block[size * i + j] = i == j ? 1 / sqrtl(rest) : rest * block[size * j + j];
         }
     return true;
+}
+
+/* What any solver must make of a block. Rounding decides whether a doubtful one has a factor. */
+typedef enum pl_block_state { PL_SOUND_BLOCK, PL_DOUBTFUL_BLOCK, PL_ZERO_BLOCK } pl_block_state;
+
+/* `diagonal` is the block's before any elimination. */
+static inline pl_block_state pl_small_state(int size, const pl_extended *factor,
+                                            const double *diagonal)
+{
+    const double least_share = 1e-4; /* that a pivot keeps; far above the rounding of floats */
+    bool zero = true, sound = true;
+    for (int i = 0; i < size; i++) {
+        pl_extended reciprocal = factor[size * i + i];
+        zero &= diagonal[i] == 0;
+        sound &= least_share * diagonal[i] * reciprocal * reciprocal <= 1;
+    }
+    if (zero)
+        return PL_ZERO_BLOCK;
+    return sound ? PL_SOUND_BLOCK : PL_DOUBTFUL_BLOCK;
 }
 
 /* x = L^-1 x. Returns the square of its norm, which is x' A^-1 x for the x that was given. */

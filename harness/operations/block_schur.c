@@ -43,7 +43,7 @@ static void consult_reference(pl_task *task, block_schur *data)
     }
     pl_normal_answer_free(&normal);
     if (task->expected == PL_NOT_POSITIVE_DEFINITE)
-        task->skip = "the damping is too small for the reference to factorise the diagonal blocks";
+        pl_expect_pivot(task, pl_block_system_certain_pivot(system));
     if (!data->answer.has_blocks)
         return;
     data->condition = pl_block_condition(system);

@@ -6,7 +6,6 @@
 #include "reference/dense_error.h"
 #include "reference/extended.h"
 
-#include <inttypes.h>
 #include <stdlib.h>
 
 static const pl_parameter parameters[] = {
@@ -76,7 +75,7 @@ static void decide_outcome(pl_task *task)
     pl_definiteness found = pl_cholesky_classify(data->a, pl_roundoff(task->precision));
     task->expected = found.surely_not ? PL_NOT_POSITIVE_DEFINITE : PL_OK;
     task->may_refuse = !found.surely_positive && !found.surely_not;
-    data->pivot = found.pivot;
+    task->pivot = found.pivot;
 }
 
 static void compute_answer(pl_task *task)
@@ -125,7 +124,7 @@ static bool prepare(pl_task *task, pl_error *error)
         return true;
     if (truth->status == PL_NOT_POSITIVE_DEFINITE) {
         task->expected = truth->status;
-        data->pivot = truth->pivot;
+        task->pivot = truth->pivot;
     } else if (task->flops > PL_MOST_REFERENCE_FLOPS) {
         task->note = "too large to factorise on the CPU, so the verdict rests on the residual";
     } else {
@@ -143,9 +142,6 @@ static pl_status structure(pl_run *run)
 static void judge(const pl_run *run, pl_verdict *verdict)
 {
     const pl_dense_task *data = run->task->data;
-    if (run->status == PL_NOT_POSITIVE_DEFINITE && data->pivot && run->outcome.pivot != data->pivot)
-        pl_verdict_fail(verdict, "names pivot %" PRId64 ", but the first bad one is %" PRId64,
-                        run->outcome.pivot, data->pivot);
     if (run->status != PL_OK)
         return;
 

@@ -135,6 +135,15 @@ static pl_dense new_rhs(const pl_task *task, const pl_extended *weights, bool in
     return b;
 }
 
+static void pad_arrays(pl_task *task)
+{
+    static const char *const names[] = {[PL_DENSE_A] = "a", [PL_DENSE_B] = "b", [PL_DENSE_X] = "x"};
+    const pl_spec *spec = &task->spec;
+    for (int i = 0; i < PL_COUNT(names); i++)
+        if (!pl_spec_text(spec, "padded", NULL) || pl_spec_is(spec, "padded", names[i]))
+            task->arrays[i].padding = pl_spec_integer(spec, "pad", 0);
+}
+
 void pl_dense_declare(pl_task *task, const pl_extended *weights, bool inconsistent)
 {
     pl_dense_task *data = task->data;
@@ -153,13 +162,13 @@ void pl_dense_declare(pl_task *task, const pl_extended *weights, bool inconsiste
         task->may_refuse = true;
     }
 
-    int64_t pad = pl_spec_integer(spec, "pad", 0);
     bool may_overwrite = !pl_spec_is(spec, "overwrite", "no");
     pl_array *arrays = task->arrays;
-    arrays[PL_DENSE_A] = (pl_array){
-        "A", PL_VALUES, a->rows, a->cols, pad, a->values, .may_overwrite = may_overwrite};
-    arrays[PL_DENSE_B] = (pl_array){"b", PL_INPUT, b->rows, b->cols, pad, .data = b->values};
-    arrays[PL_DENSE_X] = (pl_array){"x", PL_OUTPUT, a->cols, b->cols, .padding = pad};
+    arrays[PL_DENSE_A] = (pl_array){"A",     PL_VALUES,         a->rows,
+                                    a->cols, .data = a->values, .may_overwrite = may_overwrite};
+    arrays[PL_DENSE_B] = (pl_array){"b", PL_INPUT, b->rows, b->cols, .data = b->values};
+    arrays[PL_DENSE_X] = (pl_array){"x", PL_OUTPUT, a->cols, b->cols, .data = NULL};
+    pad_arrays(task);
 }
 
 bool pl_dense_too_slow_to_time(const pl_task *task)

@@ -14,6 +14,7 @@
         {"side", NULL, 1, 1 << 16, true, "which of them is nan, inf or huge (the last)"},          \
         {"spare", NULL, 0, 1 << 16, true, "further right-hand sides that the plan has room for"},  \
         {"pad", NULL, 0, 1 << 16, true, "elements between one column and the next"},               \
+        {"padded", "a|b|x", 0, 0, false, "the only array that has this padding (all three)"},      \
     {                                                                                              \
         "overwrite", "yes|no", 0, 0, false, "whether the solver may overwrite the matrix"          \
     }
@@ -27,7 +28,6 @@ typedef struct pl_dense_task {
     bool own_rhs;    /* b is the problem's, so its known solution applies */
     bool was_sparse; /* the problem came as a sparse matrix */
     pl_dense answer; /* the reference's; no values if it has none */
-    int64_t pivot;   /* that a refusal must name, or 0 */
 
     double *masked_a; /* cholesky: A with a poisoned upper triangle */
     pl_qr_factor *qr; /* qr: unless it is too large */

@@ -82,6 +82,14 @@ pl_status pl_damp_for_step(pl_run *run, pl_damping damping, void *step)
     return status;
 }
 
+void pl_expect_pivot(pl_task *task, int64_t pivot)
+{
+    task->pivot = pivot;
+    task->reference_skip = "the reference factorises in CHOLMOD's order, and names no block";
+    if (pivot == 0)
+        task->skip = "the damping is too small for the reference to factorise the diagonal blocks";
+}
+
 double *pl_random_vector(const pl_task *task, const char *use, int64_t size)
 {
     double *vector = PL_NEW(double, size);

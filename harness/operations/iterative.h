@@ -7,7 +7,7 @@
 
 /* clang-format off */
 #define PL_DAMPING_PARAMETERS \
-    {"lambda", NULL, 1e-16, 1e32, false, "the damping (1e-4)"}, \
+    {"lambda", NULL, 0, 1e32, false, "the damping (1e-4)"}, \
     {"damping", "diagonal|identity", 0, 0, false, "what lambda multiplies (diagonal)"}, \
     {"redamp", "no|yes|zero", 0, 0, false, "uses another damping first, or none, which may fail"}
 
@@ -33,6 +33,9 @@ pl_damping pl_other_damping(pl_damping damping);
 
 /* Ends a Schur step's values step, as the parameters `redamp` and `invalid` say. */
 pl_status pl_damp_for_step(pl_run *run, pl_damping damping, void *step);
+
+/* For a step with a block that has no factor. A pivot of 0 cannot be judged, and skips the case. */
+void pl_expect_pivot(pl_task *task, int64_t pivot);
 
 /* Random numbers of about unit size, as a new array. */
 double *pl_random_vector(const pl_task *task, const char *use, int64_t size);

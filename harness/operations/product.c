@@ -10,6 +10,9 @@
 
 enum { X = PL_SPARSE_ARRAYS, Y };
 
+/* A prime, so that infinities fall on every place in a block or a vector register. */
+enum { INFINITY_SPACING = 101 };
+
 /* CHOLMOD multiplies on one core, from a copy of its own. Past this, that costs seconds a case. */
 static const double MOST_TIMED_GENERATED_ENTRIES = 0x1p24;
 
@@ -22,7 +25,8 @@ typedef struct product_task {
 
 static const pl_parameter parameters[] = {
     {"update", "accumulate|overwrite", .help = "whether the product is added to y"},
-    {"b", "zero|nan|inf", .help = "x is all zero, or begins with a number that is not finite"},
+    {"b", "zero|nan|inf|some-inf",
+     .help = "x is all zero, begins with NaN or infinity, or has infinities throughout"},
     {0},
 };
 
@@ -88,6 +92,9 @@ static void choose_x(pl_task *task, int64_t inputs, int64_t outputs)
     /* The first entry, since that is where padded formats point their unused slots. */
     if (inputs > 0 && (pl_spec_is(spec, "b", "nan") || pl_spec_is(spec, "b", "inf")))
         data->x[0] = pl_spec_is(spec, "b", "nan") ? NAN : INFINITY;
+    if (pl_spec_is(spec, "b", "some-inf"))
+        for (int64_t i = 0; i < inputs; i += INFINITY_SPACING)
+            data->x[i] = INFINITY;
 }
 
 static void declare_arrays(pl_task *task, int64_t inputs, int64_t outputs)

@@ -74,7 +74,7 @@ static void consult_reference(pl_task *task, schur *data)
     data->answer = pl_schur_answer_create(&task->problem->scene, data->damping);
     task->expected = data->answer.status;
     if (task->expected == PL_NOT_POSITIVE_DEFINITE)
-        task->skip = "the damping is too small for the reference to factorise the diagonal blocks";
+        pl_expect_pivot(task, pl_schur_certain_pivot(&data->answer));
     if (task->expected != PL_OK)
         return;
     pl_allow_for_cancellation(task, &data->options, pl_schur_survival(&data->answer));
@@ -210,7 +210,8 @@ static void judge_part(const pl_run *run, pl_schur_part part, pl_verdict *verdic
 
 static void judge(const pl_run *run, pl_verdict *verdict)
 {
-    if (run->status == PL_MISUSE || run->status == PL_NOT_FINITE)
+    if (run->status == PL_MISUSE || run->status == PL_NOT_FINITE ||
+        run->status == PL_NOT_POSITIVE_DEFINITE)
         return;
     judge_cameras(run, verdict);
     judge_whole_step(run, verdict);

@@ -158,6 +158,9 @@ static void measure(pl_trial *trial, pl_verdict *verdict)
 {
     pl_run *run = &trial->run;
     const pl_task *task = run->task;
+    if (run->status == PL_NOT_POSITIVE_DEFINITE && task->pivot && run->outcome.pivot != task->pivot)
+        pl_verdict_fail(verdict, "names pivot %lld, but the first bad one is %lld",
+                        (long long)run->outcome.pivot, (long long)task->pivot);
     for (int i = 0; i < PL_MAX_ARRAYS; i++)
         if (pl_array_is_written(&task->arrays[i]))
             run->result[i] = inspect_written(trial, i, true, verdict);

@@ -123,6 +123,8 @@ static void check(const pl_worker *worker, const pl_prepared *prepared, pl_seat 
         pl_verdict_skip(verdict, "%s", task->skip);
     else if (task->reference_too_slow && is_reference)
         pl_verdict_skip(verdict, "too large for the reference");
+    else if (task->reference_skip && is_reference)
+        pl_verdict_skip(verdict, "%s", task->reference_skip);
     else if (!judged_after_timing)
         pl_conform_over_lifetime(prepared, seat, once, verdict);
     json_object_set_new(verdict, "size", pl_json_number(task->size));

@@ -71,14 +71,17 @@ static void add_factors(builder *build, const pl_links *links, int64_t points)
         add_factor(build, NULL, 0);
 }
 
+/* Any flag but zero fixes, even one that is negative or has no bit in its low half. */
 static int32_t *choose_fixed(const pl_spec *spec, int64_t variables)
 {
     if (!pl_spec_text(spec, "fixed", NULL))
         return NULL;
+    static const int32_t flags[] = {1, -1, 1 << 16};
     int32_t *fixed = PL_NEW(int32_t, variables);
     for (int64_t v = 0; v < variables; v++)
-        fixed[v] = pl_spec_is(spec, "fixed", "all") || v == 0 ||
-                   (pl_spec_is(spec, "fixed", "some") && v % FIXED_SPACING == 0);
+        if (pl_spec_is(spec, "fixed", "all") || v == 0 ||
+            (pl_spec_is(spec, "fixed", "some") && v % FIXED_SPACING == 0))
+            fixed[v] = flags[v % PL_COUNT(flags)];
     return fixed;
 }
 

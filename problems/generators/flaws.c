@@ -52,6 +52,16 @@ static void copy_column(pl_dense *a, int64_t to, double factor)
         *entry(a, i, to) = factor * *entry(a, i, partner_of(to, a->cols));
 }
 
+/* If the partner is the last of the three, its small share keeps R's diagonal far above rounding.
+ */
+static void combine_columns(pl_dense *a, int64_t to)
+{
+    int64_t neighbour = to > 0 ? to - 1 : 1;
+    copy_column(a, to, 0x1p-12);
+    for (int64_t i = 0; i < a->rows; i++)
+        *entry(a, i, to) += *entry(a, i, neighbour);
+}
+
 static bool add_non_finite(const pl_spec *spec, bool symmetric, pl_dense *a, int64_t k)
 {
     bool is_nan = pl_spec_is(spec, "flaw", "nan") || pl_spec_is(spec, "flaw", "nan-off");
@@ -84,6 +94,11 @@ static bool add_flaw_at(const pl_spec *spec, bool symmetric, pl_problem *problem
         copy_column(a, k, repeated ? 1 : -0.3); /* not a power of two, so that it rounds */
         problem->truth = dependent;
         return a->cols > 1;
+    } else if (pl_spec_is(spec, "flaw", "combined-column")) {
+        if (a->cols < 3)
+            return false;
+        combine_columns(a, k);
+        problem->truth = dependent;
     } else {
         problem->truth = (pl_truth){.status = PL_NOT_FINITE};
         return add_non_finite(spec, symmetric, a, k);

@@ -6,7 +6,8 @@
 #include "problems/spec.h"
 
 #define PL_SPD_FLAWS "nan|inf|nan-off|inf-off|zero-pivot|negative-pivot|negative-eigenvalue"
-#define PL_TALL_FLAWS "nan|inf|nan-off|inf-off|zero-column|repeated-column|proportional-column"
+#define PL_TALL_FLAWS                                                                              \
+    "nan|inf|nan-off|inf-off|zero-column|repeated-column|proportional-column|combined-column"
 
 /* Applies the spec's `flaw`, if any, in column `at`, and notes it in the problem's truth. A
  * negative eigenvalue must be in the matrix already. */

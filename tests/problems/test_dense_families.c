@@ -149,9 +149,10 @@ static void bad_pivots_are_where_the_truth_says(void **state)
 static void dependent_columns_lose_one_rank(void **state)
 {
     (void)state;
-    const char *const kinds[] = {"zero", "repeated", "proportional"};
+    const char *const kinds[] = {"zero", "repeated", "proportional", "combined"};
+    const int places[] = {2, 4, 6, 1};
     for (int k = 0; k < PL_COUNT(kinds); k++) {
-        pl_problem *problem = generated("tall,m=30,n=6,flaw=%s-column,at=%d", kinds[k], 2 * k + 2);
+        pl_problem *problem = generated("tall,m=30,n=6,flaw=%s-column,at=%d", kinds[k], places[k]);
         double *values = singular_values(&problem->dense);
         assert_true(values[4] > 1e-3 && values[5] < 1e-15);
         assert_int_equal(problem->truth.status, PL_RANK_DEFICIENT);
