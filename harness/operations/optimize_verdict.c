@@ -39,17 +39,21 @@ static void judge_report(const pl_run *run, double cost, pl_verdict *verdict)
     const pl_optimize_task *data = run->task->data;
     const pl_attempt *state = run->state;
     const pl_summary *summary = &state->summary;
-    pl_verdict_measure(verdict, "reported_cost", fabs(summary->cost - cost),
+    /* A search in doubles may round its result to floats after its last progress. */
+    bool may_round = run->task->precision == PL_F32 && state->trace.calls > 0;
+    double reached = may_round ? pl_trace_last_cost(&state->trace) : summary->cost;
+    double reported = fabs(reached - cost) > fabs(summary->cost - cost) ? reached : summary->cost;
+    pl_verdict_measure(verdict, "reported_cost", fabs(reported - cost),
                        REPORTED_MARGIN * cost + data->rounding, "it reports %.9g for %.9g",
-                       summary->cost, cost);
+                       reported, cost);
     pl_verdict_measure(verdict, "reported_initial_cost",
                        fabs(summary->initial_cost - data->initial_cost),
                        REPORTED_MARGIN * data->initial_cost + data->rounding, NULL);
     if (state->trace.rose)
         pl_verdict_fail(verdict, "it accepted a step that raised the cost");
     if (state->trace.calls != summary->steps + 1 ||
-        isnan(pl_trace_time_to(&state->trace, summary->cost)) ||
-        !isnan(pl_trace_time_to(&state->trace, nextafter(summary->cost, -INFINITY))))
+        isnan(pl_trace_time_to(&state->trace, reached)) ||
+        !isnan(pl_trace_time_to(&state->trace, nextafter(reached, -INFINITY))))
         pl_verdict_fail(verdict, "its progress and its summary disagree");
     int64_t limit = run->status == PL_STOPPED ? data->stop_after : data->options.max_steps;
     if (run->status != PL_OK && summary->steps != limit)

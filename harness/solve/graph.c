@@ -89,6 +89,7 @@ static bool verify_cost(const pl_solve_request *request, const pl_graph *graph, 
     if (request->precision == PL_F64)
         return true;
     limit = (1 + PL_COST_MARGIN) * initial + pl_reference_cost_rounding(graph, initial, PL_F64);
+    cost = fmax(cost, reported); /* an input that was left alone still has the digits of doubles */
     return pl_solve_verify(request, "final_cost", cost, limit, error) ||
            pl_raise(error, PL_EXIT_FAILED,
                     "%s: rounding to floats raises the cost from %g to %g; use --precision f64",

@@ -82,7 +82,7 @@ typedef struct pl_loss {
 
 /* Where a minimisation stands. */
 typedef struct pl_summary {
-    double initial_cost, cost;
+    double initial_cost, cost;     /* in the end, of the variables as they are handed back */
     double lambda;                 /* the damping of the next step */
     int64_t steps, rejected_steps; /* the first counts both kinds */
     int64_t linear_iterations;

@@ -1,5 +1,6 @@
 /* The API of nonlinear least squares. */
 #include "solvers/api/checks.h"
+#include "solvers/api/origin.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -106,7 +107,7 @@ pl_status pl_optimize(pl_context *context, const pl_nonlinear *problem,
     PL_API_TRY(check_problem(context, problem));
 
     pl_call_begin(context);
-    pl_status status = context->solver->optimize(context, problem, &chosen, summary);
+    pl_status status = pl_optimize_near_origin(context, problem, &chosen, summary);
     if (status == PL_MISUSE && solver_checks_indices(context, problem))
         (void)check_indices(context, problem); /* its message names the entry */
     if (status == PL_NOT_CONVERGED && context->message[0] == '\0')

@@ -245,6 +245,18 @@ static pl_status try_further(void *object, double factor, double *cost)
     return pl_engine_settle(&self->engine);
 }
 
+static pl_status try_rounded(void *object, double *cost)
+{
+    search *self = object;
+    pl_lm_trial trial = {0};
+    void *floats = self->step; /* no variable has twice as many values as unknowns */
+    pl_engine_convert(&self->engine, self->values, PL_F64, self->current, 1, PL_F32, floats);
+    pl_engine_convert(&self->engine, self->values, PL_F32, floats, 1, PL_F64, self->trial);
+    evaluate(self, self->trial, 0, &trial);
+    *cost = trial.cost;
+    return pl_engine_settle(&self->engine);
+}
+
 static void accept(void *object)
 {
     search *self = object;
@@ -289,7 +301,7 @@ pl_status pl_blocks_optimize(pl_context *context, const pl_machine *machine,
                                         .factors = problem->factors};
         status = create(self);
     }
-    pl_lm_backend backend = {self, start, try_step, accept, finish, try_further};
+    pl_lm_backend backend = {self, start, try_step, accept, finish, try_further, try_rounded};
     if (status == PL_OK)
         status = pl_lm_minimize(&backend, problem, options, summary);
     machine->read(context, NULL, NULL, 0); /* after a failure, work may still be running */

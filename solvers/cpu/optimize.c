@@ -124,6 +124,17 @@ static pl_status try_further(void *object, double factor, double *cost)
     return PL_OK;
 }
 
+static pl_status try_rounded(void *object, double *cost)
+{
+    search *self = object;
+    pl_lm_trial trial = {0};
+    for (int64_t i = 0; i < self->unknowns; i++)
+        self->trial[i] = pl_rounded(PL_F32, self->current[i]);
+    evaluate_trial(self, &trial);
+    *cost = trial.cost;
+    return PL_OK;
+}
+
 static pl_status finish(void *object)
 {
     search *self = object;
@@ -177,7 +188,7 @@ pl_status pl_cpu_optimize(pl_context *context, const pl_nonlinear *problem,
         return pl_blocks_optimize(context, &pl_host_machine, problem, options, summary);
     search self = {.problem = problem, .workspace = {.context = context}};
     pl_status status = create(&self, context, options->loss);
-    pl_lm_backend backend = {&self, start, try_step, accept, finish, try_further};
+    pl_lm_backend backend = {&self, start, try_step, accept, finish, try_further, try_rounded};
     if (status == PL_OK)
         status = pl_lm_minimize(&backend, problem, options, summary);
     if (self.schur)

@@ -8,6 +8,12 @@ static const double MIN_LAMBDA = 1e-14, MAX_LAMBDA = 1e16;
 /* Past this damping, a small step says nothing about convergence. */
 static const double HEAVY_LAMBDA = 1e-1;
 
+/* Past this one, it may only be the damping that keeps steps small, as beside one stiff factor. */
+static const double SUSPECT_LAMBDA = 1e-4;
+
+/* A fresh start confirms a minimum if it gains less than this many times the tolerance. */
+static const double RESTART_GAIN = 100;
+
 /* A step is kept if it gains at least this share of what the linear model promised. */
 static const double MIN_GAIN = 1e-3;
 
@@ -30,9 +36,10 @@ typedef struct loop {
     const policy *policy;
     pl_summary *summary;
     pl_pcg_options pcg;
-    double progress; /* the share of the cost that the latest accepted step removed */
-    double growth;   /* of lambda at the next rejection */
-    int small_steps; /* in a row */
+    double progress;     /* the share of the cost that the latest accepted step removed */
+    double growth;       /* of lambda at the next rejection */
+    int small_steps;     /* in a row */
+    double restarted_at; /* the cost when the damping last started afresh */
 } loop;
 
 static void reject(loop *state)
@@ -106,12 +113,26 @@ static pl_status take_step(const pl_lm_backend *backend, double tolerance, loop 
     return summary->lambda > MAX_LAMBDA && !solved ? trial.status : PL_OK;
 }
 
+/* Small steps under much damping count only once a fresh start has gained little. */
+static void restart_if_held_back(loop *state, double tolerance)
+{
+    pl_summary *summary = state->summary;
+    if (state->small_steps < 2 || summary->lambda <= SUSPECT_LAMBDA ||
+        summary->cost >= (1 - RESTART_GAIN * tolerance) * state->restarted_at)
+        return;
+    state->restarted_at = summary->cost;
+    state->small_steps = 0;
+    state->growth = 2;
+    summary->lambda = state->policy->first_lambda;
+}
+
 static bool has_converged(const loop *state, pl_precision precision)
 {
     const pl_summary *summary = state->summary;
+    /* A wild start is no measure of a perfect fit: a point near a camera's plane can cost 1e40. */
+    double perfect = pl_roundoff(PL_F64) * pl_roundoff(precision) * fmin(1, summary->initial_cost);
     /* One small step may only be too damped; the second was taken with less. */
-    return state->small_steps >= 2 || summary->lambda > MAX_LAMBDA ||
-           summary->cost <= pl_roundoff(PL_F64) * pl_roundoff(precision) * summary->initial_cost;
+    return state->small_steps >= 2 || summary->lambda > MAX_LAMBDA || summary->cost <= perfect;
 }
 
 static pl_status iterate(const pl_lm_backend *backend, pl_precision precision,
@@ -127,7 +148,22 @@ static pl_status iterate(const pl_lm_backend *backend, pl_precision precision,
         pl_status status = take_step(backend, options->tolerance, state);
         if (status != PL_OK)
             return status;
+        restart_if_held_back(state, options->tolerance);
     }
+}
+
+/* Far from the origin, rounding to floats can cost more than the search gained. */
+static pl_status hand_back(const pl_lm_backend *backend, pl_precision precision,
+                           pl_summary *summary)
+{
+    if (precision == PL_F32 && backend->try_rounded) {
+        pl_status status = backend->try_rounded(backend->self, &summary->cost);
+        if (status != PL_OK || !(summary->cost <= summary->initial_cost)) {
+            summary->cost = summary->initial_cost;
+            return status;
+        }
+    }
+    return backend->finish(backend->self);
 }
 
 pl_status pl_lm_minimize(const pl_lm_backend *backend, const pl_nonlinear *problem,
@@ -143,7 +179,7 @@ pl_status pl_lm_minimize(const pl_lm_backend *backend, const pl_nonlinear *probl
     };
     *summary = (pl_summary){.lambda = chosen->first_lambda};
     pl_status status = backend->start(backend->self, &summary->initial_cost);
-    summary->cost = summary->initial_cost;
+    summary->cost = state.restarted_at = summary->initial_cost;
     if (status != PL_OK)
         return status;
     if (!isfinite(summary->cost))
@@ -152,6 +188,6 @@ pl_status pl_lm_minimize(const pl_lm_backend *backend, const pl_nonlinear *probl
     status = iterate(backend, problem->precision, options, &state);
     if (status != PL_OK && status != PL_NOT_CONVERGED && status != PL_STOPPED)
         return status;
-    pl_status written = backend->finish(backend->self);
+    pl_status written = hand_back(backend, problem->precision, summary);
     return written == PL_OK ? status : written;
 }

@@ -33,9 +33,12 @@ typedef struct pl_lm_backend {
     pl_status (*finish)(void *self);
     /* Optional. After accept: makes the trial point `factor` times that step further on. */
     pl_status (*try_further)(void *self, double factor, double *cost);
+    /* For a back end that searches in doubles: makes the trial point the current one as floats. */
+    pl_status (*try_rounded)(void *self, double *cost);
 } pl_lm_backend;
 
-/* Calls finish if it ends with PL_OK, PL_NOT_CONVERGED or PL_STOPPED. */
+/* Calls finish if it ends with PL_OK, PL_NOT_CONVERGED or PL_STOPPED, unless the result as floats
+ * is worse than the start. */
 pl_status pl_lm_minimize(const pl_lm_backend *backend, const pl_nonlinear *problem,
                          const pl_optimize_options *options, pl_summary *summary);
 

@@ -42,6 +42,24 @@ static inline int close_cpu(void **state)
     return 0;
 }
 
+/* Lists a test whose *state is the name of a solver, for open_or_skip. */
+#define ON(solver, test)                                                                           \
+    {                                                                                              \
+        solver ": " #test, test, NULL, NULL, solver                                                \
+    }
+
+static inline pl_context *open_or_skip(const char *name)
+{
+    pl_context *context = NULL;
+    const pl_solver *solver = pl_find_solver(name);
+    if (!solver || pl_context_create(solver, NULL, &context) != PL_OK) {
+        pl_context_destroy(context);
+        assert_string_not_equal(name, "cpu");
+        skip();
+    }
+    return context;
+}
+
 /* In [-1, 1). */
 static inline double random_real(uint64_t *seed)
 {

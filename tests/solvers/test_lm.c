@@ -8,7 +8,7 @@ typedef struct toy {
     double x, step, trial, result;
     int failures; /* how many linear solves fail, while claiming a splendid cost */
     pl_status failure;
-    double last_lambda;
+    double last_lambda, y, trial_y;
     bool last_failed, further_is_nan;
 } toy;
 
@@ -58,7 +58,7 @@ static pl_status finish(void *self)
 
 static pl_status minimize(toy *self, pl_summary *summary)
 {
-    pl_lm_backend backend = {self, start, try_step, accept, finish, NULL};
+    pl_lm_backend backend = {self, start, try_step, accept, finish, NULL, NULL};
     pl_optimize_options options = pl_optimize_defaults();
     self->result = NAN;
     return pl_lm_minimize(&backend, &(pl_nonlinear){0}, &options, summary);
@@ -135,7 +135,7 @@ static pl_status try_further(void *object, double factor, double *cost)
 
 static int64_t count_short_steps(toy self)
 {
-    pl_lm_backend backend = {&self, start, try_short_step, accept, finish, try_further};
+    pl_lm_backend backend = {&self, start, try_short_step, accept, finish, try_further, NULL};
     pl_optimize_options options = pl_optimize_defaults();
     pl_summary summary;
     assert_int_equal(pl_lm_minimize(&backend, &(pl_nonlinear){0}, &options, &summary), PL_OK);
@@ -151,6 +151,47 @@ static void stretches_a_short_step_if_that_gains(void **state)
     assert_true(count_short_steps((toy){.x = 0.05, .further_is_nan = true}) > 20);
 }
 
+/* Steps in x overshoot, which keeps the damping up; and the damping of y is 1e9 times as strong. */
+static pl_status try_stiff_step(void *object, pl_damping damping, const pl_pcg_options *options,
+                                pl_lm_trial *trial)
+{
+    (void)options;
+    toy *self = object;
+    double step = -1.6 * self->x / (1 + damping.lambda);
+    double step_y = -self->y / (1 + 1e9 * damping.lambda);
+    self->trial = self->x + step;
+    self->trial_y = self->y + step_y;
+    double predicted = -step * (self->x + step / 3.2) - step_y * (self->y + step_y / 2);
+    *trial = (pl_lm_trial){self->failures-- > 0 ? PL_BREAKDOWN : PL_OK, 1,
+                           cost_at(self->trial) + self->trial_y * self->trial_y / 2, predicted};
+    return PL_OK;
+}
+
+static pl_status start_stiff(void *object, double *cost)
+{
+    toy *self = object;
+    *cost = cost_at(self->x) + self->y * self->y / 2;
+    return PL_OK;
+}
+
+static void accept_stiff(void *object)
+{
+    toy *self = object;
+    self->x = self->trial;
+    self->y = self->trial_y;
+}
+
+static void steps_that_damping_keeps_small_are_no_convergence(void **state)
+{
+    (void)state;
+    toy self = {.x = 0.1, .y = 1, .failures = 7};
+    pl_lm_backend backend = {&self, start_stiff, try_stiff_step, accept_stiff, finish, NULL, NULL};
+    pl_optimize_options options = pl_optimize_defaults();
+    pl_summary summary;
+    assert_ok(pl_lm_minimize(&backend, &(pl_nonlinear){.model = PL_POSES_2D}, &options, &summary));
+    assert_at_most(summary.cost, 0.5001);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -158,6 +199,7 @@ int main(void)
         cmocka_unit_test(rejects_the_step_of_a_failed_solve),
         cmocka_unit_test(recovers_from_many_failures),
         cmocka_unit_test(stretches_a_short_step_if_that_gains),
+        cmocka_unit_test(steps_that_damping_keeps_small_are_no_convergence),
         cmocka_unit_test(writes_nothing_when_it_fails),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

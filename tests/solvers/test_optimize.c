@@ -117,6 +117,14 @@ static void each_allocation_of_a_scene_may_fail(void **state)
     uint64_t seed = 3;
     test_scene scene = random_scene(&seed, 4, 20, 80);
     fail_each_allocation(as_nonlinear(scene));
+
+    for (int i = 0; i < scene.reduced; i += PL_CAMERA_SIZE) { /* a distant scene is copied */
+        memset(scene.numbers + i, 0, 3 * sizeof(double));
+        scene.numbers[i + 3] -= 1e6;
+    }
+    for (int i = scene.reduced; i < scene.unknowns; i += PL_POINT_SIZE)
+        scene.numbers[i] += 1e6;
+    fail_each_allocation(as_nonlinear(scene));
     free_scene(scene);
 }
 

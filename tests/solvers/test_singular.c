@@ -5,18 +5,6 @@ enum { CAMERAS = 5, POINTS = 70, VIEWS = 1500, REDUCED = PL_CAMERA_SIZE * CAMERA
 
 static const pl_damping none = {PL_DAMP_IDENTITY, 0}, mild = {PL_DAMP_DIAGONAL, 1e-3};
 
-static pl_context *open_or_skip(const char *name)
-{
-    pl_context *context = NULL;
-    const pl_solver *solver = pl_find_solver(name);
-    if (!solver || pl_context_create(solver, NULL, &context) != PL_OK) {
-        pl_context_destroy(context);
-        assert_string_not_equal(name, "cpu");
-        skip();
-    }
-    return context;
-}
-
 static void assert_ends_at(pl_plan *plan, int64_t pivot)
 {
     pl_outcome outcome = {0};
@@ -157,11 +145,6 @@ static void pcg_solves_no_system_without_a_solution(void **state)
     assert_true(outcome.residual > 1e-7); /* the true one, not the loop's */
     pl_context_destroy(context);
 }
-
-#define ON(solver, test)                                                                           \
-    {                                                                                              \
-        solver ": " #test, test, NULL, NULL, solver                                                \
-    }
 
 int main(void)
 {

@@ -152,7 +152,7 @@ static pl_status adjust(pl_context *context, const pl_optimize_options *options,
     work->tuned.step.system.loss = options->loss;
     PL_GPU_TRY(pl_workspace_create(context, lay_out, work, &work->memory));
     PL_GPU_TRY(upload_and_index(context, pattern, work));
-    pl_lm_backend backend = {work, start, try_step, accept, finish, try_further};
+    pl_lm_backend backend = {work, start, try_step, accept, finish, try_further, nullptr};
     return pl_lm_minimize(&backend, problem, options, summary);
 }
 
