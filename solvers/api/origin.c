@@ -4,7 +4,9 @@
  * shift, so the steps are ill conditioned, and the search crawls or stops short. */
 #include "solvers/api/origin.h"
 
+#include "solvers/api/checks.h"
 #include "solvers/shared/poses.h"
+#include "solvers/shared/reals.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -27,9 +29,9 @@ static double median(double values[SAMPLES])
     return values[SAMPLES / 2];
 }
 
-static const double *sample(const pl_variables *variables, int size, int i)
+static int64_t sample(const pl_variables *variables, int size, int i)
 {
-    return (const double *)variables->values + variables->count * i / SAMPLES * size;
+    return variables->count * i / SAMPLES * size;
 }
 
 static int translation_offset(pl_model model)
@@ -61,49 +63,106 @@ static void shift_point(pl_model model, const double *point, const double origin
 
 static bool is_distant(const pl_nonlinear *problem, double centre[3])
 {
-    if (pl_is_pose_graph(problem->model) || problem->precision != PL_F64 ||
-        problem->poses.count == 0 || problem->points.count == 0)
+    if (pl_is_pose_graph(problem->model) || problem->poses.count == 0 || problem->points.count == 0)
         return false;
     double values[SAMPLES];
     for (int axis = 0; axis < 3; axis++) {
         for (int i = 0; i < SAMPLES; i++)
-            values[i] = sample(&problem->points, PL_POINT_SIZE, i)[axis];
+            values[i] = pl_load_real(problem->precision, problem->points.values,
+                                     sample(&problem->points, PL_POINT_SIZE, i) + axis);
         centre[axis] = median(values);
     }
     for (int i = 0; i < SAMPLES; i++) {
-        double pose[PL_CAMERA_SIZE];
-        shift_pose(problem->model, sample(&problem->poses, pl_sizes_of(problem->model).pose, i),
-                   centre, pose);
+        int size = pl_sizes_of(problem->model).pose;
+        double given[PL_CAMERA_SIZE], pose[PL_CAMERA_SIZE];
+        pl_widen_reals(problem->precision, problem->poses.values, sample(&problem->poses, size, i),
+                       size, given);
+        shift_pose(problem->model, given, centre, pose);
         const double *translation = pose + translation_offset(problem->model);
         values[i] = pl_dot3(translation, translation);
     }
     return pl_dot3(centre, centre) > DISTANT * DISTANT * median(values);
 }
 
-/* The poses or the points: the caller's, and their shifted copy. */
+typedef void shifter(pl_model model, const double *from, const double origin[3], double *to);
+
+/* One kind of variable: the caller's, and their copy. */
 typedef struct group {
-    void (*shift)(pl_model model, const double *from, const double origin[3], double *to);
+    shifter *shift; /* NULL for lenses, which stay as they are */
     int size;
-    int64_t count;
-    double *given, *copy;
+    const pl_variables *given;
+    pl_variables *copy;
 } group;
 
-static void shift_all(pl_model model, group all, const double centre[3])
+enum { GROUPS = 3 };
+
+/* Writes to `to` one variable of `from`, as it is with the origin at `origin`. */
+static void shift_one(const pl_nonlinear *problem, group all, const void *from, int64_t index,
+                      const double origin[3], void *to)
 {
-    for (int64_t i = 0; i < all.count * all.size; i += all.size)
-        all.shift(model, all.given + i, centre, all.copy + i);
+    double values[PL_CAMERA_SIZE], shifted[PL_CAMERA_SIZE];
+    pl_widen_reals(problem->precision, from, index * all.size, all.size, values);
+    if (all.shift)
+        all.shift(problem->model, values, origin, shifted);
+    pl_narrow_reals(problem->precision, all.shift ? shifted : values, all.size, to, 0);
 }
 
-/* A variable that the solver left alone keeps its bits. */
-static void shift_back(pl_model model, group all, const double centre[3])
+static bool make_copy(const pl_nonlinear *problem, group all, const double centre[3])
+{
+    size_t bytes = all.size * pl_real_size(problem->precision);
+    char *copy = all.copy->values = calloc(all.given->count + 1, bytes);
+    for (int64_t i = 0; copy && i < all.given->count; i++)
+        shift_one(problem, all, all.given->values, i, centre, copy + i * bytes);
+    return copy;
+}
+
+/* Moves the copy back. A variable that the solver left alone gets its first bits again. */
+static void shift_back(const pl_nonlinear *problem, group all, const double centre[3])
 {
     const double back[3] = {-centre[0], -centre[1], -centre[2]};
-    for (int64_t i = 0; i < all.count * all.size; i += all.size) {
+    size_t bytes = all.size * pl_real_size(problem->precision);
+    for (int64_t i = 0; i < all.given->count; i++) {
+        char *own = (char *)all.copy->values + i * bytes;
         double start[PL_CAMERA_SIZE];
-        all.shift(model, all.given + i, centre, start);
-        if (memcmp(start, all.copy + i, all.size * sizeof *start) != 0)
-            all.shift(model, all.copy + i, back, all.given + i);
+        shift_one(problem, all, all.given->values, i, centre, start);
+        if (memcmp(start, own, bytes) == 0)
+            memcpy(own, (const char *)all.given->values + i * bytes, bytes);
+        else
+            shift_one(problem, all, all.copy->values, i, back, own);
     }
+}
+
+static bool has_result(pl_status status)
+{
+    return status == PL_OK || status == PL_NOT_CONVERGED || status == PL_STOPPED;
+}
+
+static pl_status find_cost(pl_context *context, const pl_nonlinear *problem, pl_loss loss,
+                           double *cost)
+{
+    pl_summary still = {0};
+    pl_status status =
+        context->solver->optimize(context, problem, &(pl_optimize_options){.loss = loss}, &still);
+    *cost = still.initial_cost;
+    return has_result(status) ? PL_OK : status;
+}
+
+/* Floats lose digits on the way there and back, and may then cost more than the start. */
+static pl_status hand_back(pl_context *context, const pl_nonlinear *start,
+                           const pl_nonlinear *result, const group *groups, pl_loss loss,
+                           pl_summary *summary)
+{
+    if (result->precision == PL_F32) {
+        PL_API_TRY(find_cost(context, start, loss, &summary->initial_cost));
+        PL_API_TRY(find_cost(context, result, loss, &summary->cost));
+    }
+    bool better = summary->cost <= summary->initial_cost;
+    summary->cost = fmin(summary->cost, summary->initial_cost);
+    for (const group *all = groups; better && all < groups + GROUPS; all++)
+        if (all->given->count > 0)
+            memcpy(all->given->values, all->copy->values,
+                   all->given->count * all->size * pl_real_size(result->precision));
+    return PL_OK;
 }
 
 pl_status pl_optimize_near_origin(pl_context *context, const pl_nonlinear *problem,
@@ -113,26 +172,25 @@ pl_status pl_optimize_near_origin(pl_context *context, const pl_nonlinear *probl
     if (!is_distant(problem, centre))
         return context->solver->optimize(context, problem, options, summary);
 
-    pl_model model = problem->model;
-    group poses = {shift_pose, pl_sizes_of(model).pose, problem->poses.count, problem->poses.values,
-                   NULL};
-    group points = {shift_point, PL_POINT_SIZE, problem->points.count, problem->points.values,
-                    NULL};
-    poses.copy = calloc(poses.count * poses.size + points.count * points.size, sizeof(double));
-    if (!poses.copy)
-        return pl_fail(context, PL_OUT_OF_MEMORY, "no room in host memory for a copy of the scene");
-    points.copy = poses.copy + poses.count * poses.size;
-    shift_all(model, poses, centre);
-    shift_all(model, points, centre);
-
-    pl_nonlinear shifted = *problem;
-    shifted.poses.values = poses.copy;
-    shifted.points.values = points.copy;
-    pl_status status = context->solver->optimize(context, &shifted, options, summary);
-    if (status == PL_OK || status == PL_NOT_CONVERGED || status == PL_STOPPED) {
-        shift_back(model, poses, centre);
-        shift_back(model, points, centre);
+    pl_nonlinear copy = *problem;
+    const group groups[GROUPS] = {
+        {shift_pose, pl_sizes_of(problem->model).pose, &problem->poses, &copy.poses},
+        {shift_point, PL_POINT_SIZE, &problem->points, &copy.points},
+        {NULL, PL_LENS_SIZE, &problem->lenses, &copy.lenses},
+    };
+    bool copied = true;
+    for (int i = 0; i < GROUPS; i++)
+        copied &= make_copy(problem, groups[i], centre);
+    pl_status status = copied ? context->solver->optimize(context, &copy, options, summary)
+                              : pl_fail(context, PL_OUT_OF_MEMORY,
+                                        "no room in host memory for a copy of the scene");
+    if (has_result(status)) {
+        for (int i = 0; i < GROUPS; i++)
+            shift_back(problem, groups[i], centre);
+        pl_status written = hand_back(context, problem, &copy, groups, options->loss, summary);
+        status = written == PL_OK ? status : written;
     }
-    free(poses.copy);
+    for (int i = 0; i < GROUPS; i++)
+        free(groups[i].copy->values);
     return status;
 }

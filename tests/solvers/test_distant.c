@@ -82,19 +82,33 @@ static void a_scene_in_map_coordinates_has_the_same_minimum(void **state)
     pl_context_destroy(context);
 }
 
-static void a_scene_in_floats_reports_their_cost(void **state)
+static double minimize_in_floats(pl_context *context, pl_model model, double east)
 {
-    pl_context *context = open_or_skip(*state);
     survey made;
-    pl_nonlinear problem = make_survey(&made, PL_BAL_SCENE, 300);
+    pl_nonlinear problem = make_survey(&made, model, east);
     problem.precision = PL_F32;
     problem.poses.values = typed_copy(PL_F32, made.poses, COUNT(made.poses));
     problem.points.values = typed_copy(PL_F32, (double *)made.points, (int64_t)3 * POINTS);
     problem.measurements = typed_copy(PL_F32, (double *)made.pixels, (int64_t)2 * VIEWS);
-    minimize(context, &problem);
+    problem.lenses.values = typed_copy(PL_F32, made.lens, PL_LENS_SIZE);
+    double cost = minimize(context, &problem);
+    minimize(context, &problem); /* from here, rounding can only just undo the search */
+    test_free(problem.lenses.values);
     test_free(problem.poses.values);
     test_free(problem.points.values);
     test_free((void *)problem.measurements);
+    return cost;
+}
+
+/* Floats near 100,000 are 0.008 apart, which is most of a pixel here. */
+static void a_scene_in_floats_loses_only_their_rounding(void **state)
+{
+    pl_context *context = open_or_skip(*state);
+    for (pl_model model = PL_BAL_SCENE; model <= PL_COLMAP_SCENE; model++) {
+        double least = minimize_in_floats(context, model, 0);
+        assert_at_most(minimize_in_floats(context, model, 300), 1.01 * least);
+        assert_at_most(minimize_in_floats(context, model, 1e5), 1.1 * least);
+    }
     pl_context_destroy(context);
 }
 
@@ -145,8 +159,8 @@ int main(void)
     const struct CMUnitTest tests[] = {
         ON("cpu", a_scene_in_map_coordinates_has_the_same_minimum),
         ON("tuned", a_scene_in_map_coordinates_has_the_same_minimum),
-        ON("cpu", a_scene_in_floats_reports_their_cost),
-        ON("tuned", a_scene_in_floats_reports_their_cost),
+        ON("cpu", a_scene_in_floats_loses_only_their_rounding),
+        ON("tuned", a_scene_in_floats_loses_only_their_rounding),
         ON("cpu", rounding_to_floats_leaves_a_graph_no_worse),
         ON("tuned", rounding_to_floats_leaves_a_graph_no_worse),
         ON("cpu", a_wild_start_does_not_end_the_search_early),
