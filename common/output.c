@@ -19,7 +19,7 @@ static bool cannot_write(const char *path, int cause, pl_error *error)
                     path, strerror(cause));
 }
 
-static bool same_file(const struct stat *a, const struct stat *b)
+static bool same_inode(const struct stat *a, const struct stat *b)
 {
     return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
 }
@@ -30,7 +30,7 @@ static FILE *stream_into(const struct stat *file)
     FILE *streams[] = {stdout, stderr};
     struct stat target;
     for (int64_t i = 0; i < PL_COUNT(streams); i++)
-        if (fstat(fileno(streams[i]), &target) == 0 && same_file(file, &target))
+        if (fstat(fileno(streams[i]), &target) == 0 && same_inode(file, &target))
             return streams[i];
     return NULL;
 }
@@ -122,11 +122,21 @@ bool pl_output_possible(const char *path, pl_error *error)
     return possible;
 }
 
+bool pl_is_regular_file(const char *path)
+{
+    struct stat file;
+    return stat(path, &file) == 0 && S_ISREG(file.st_mode);
+}
+
+bool pl_same_file(const char *a, const char *b)
+{
+    struct stat first, second;
+    return stat(a, &first) == 0 && stat(b, &second) == 0 && same_inode(&first, &second);
+}
+
 bool pl_output_spares(const char *path, const char *input, pl_error *error)
 {
-    struct stat to, from;
-    bool same = input && stat(path, &to) == 0 && stat(input, &from) == 0 && S_ISREG(to.st_mode) &&
-                same_file(&to, &from);
+    bool same = input && pl_same_file(path, input) && pl_is_regular_file(path);
     return !same ||
            pl_raise(error, PL_EXIT_USAGE, "%s: this is also an input; write to another file", path);
 }

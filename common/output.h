@@ -29,6 +29,10 @@ void pl_output_abandon(pl_output *output);
 /* Whether `path` could be written, so that a long run can fail before it starts. */
 bool pl_output_possible(const char *path, pl_error *error);
 
+/* Both follow links, and are false for a path that does not exist. */
+bool pl_is_regular_file(const char *path);
+bool pl_same_file(const char *a, const char *b);
+
 /* Whether writing `path` would leave the file `input` alone. `input` may be NULL. */
 bool pl_output_spares(const char *path, const char *input, pl_error *error);
 

@@ -3,6 +3,7 @@
 
 #include "common/json.h"
 #include "common/memory.h"
+#include "common/output.h"
 #include "results/context.h"
 #include "results/record.h"
 
@@ -89,13 +90,6 @@ static int oldest_first(const void *left, const void *right)
     return order ? order : strverscmp(a->head->source, b->head->source);
 }
 
-static bool same_file(const char *a, const char *b)
-{
-    struct stat first, second;
-    return stat(a, &first) == 0 && stat(b, &second) == 0 && first.st_dev == second.st_dev &&
-           first.st_ino == second.st_ino;
-}
-
 /* Whether the record is of this very run: the same file, or a copy. A saved median is rounded. */
 static bool is_run(const pl_archived *record, const pl_record_view *run, json_t *times)
 {
@@ -109,7 +103,7 @@ static bool is_run(const pl_archived *record, const pl_record_view *run, json_t 
     json_object_foreach (times, name, time)
         copy = copy &&
                fabs(pl_json_get_number(record->times, name) / json_real_value(time) - 1) < 1e-7;
-    return copy || same_file(record->head->source, run->source);
+    return copy || pl_same_file(record->head->source, run->source);
 }
 
 static void release_record(pl_archived *record)

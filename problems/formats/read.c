@@ -7,7 +7,6 @@
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 
 /* A right-hand side in coordinates is made dense, so its size is no longer that of its file. */
 #define MAX_SPARSE_RHS_ENTRIES PL_MAX_DIMENSION
@@ -134,13 +133,8 @@ static bool visit_member(pl_source *source, search *pass, pl_error *error)
     return ok;
 }
 
-static bool can_be_read_again(const char *path)
-{
-    struct stat status;
-    return stat(path, &status) == 0 && S_ISREG(status.st_mode);
-}
-
-/* Reads the file called `stem`, or else the only one there is. */
+/* Reads the file called `stem`, or else the only one there is. That takes a second pass, which a
+ * pipe cannot give. */
 static bool read_archive(pl_source *source, const char *stem, pl_problem **problem, pl_error *error)
 {
     search pass = {.stem = stem};
@@ -151,7 +145,7 @@ static bool read_archive(pl_source *source, const char *stem, pl_problem **probl
     if (ok && pass.problem) {
         if (pass.rhs && takes_rhs(pass.problem))
             ok = attach_rhs(pass.problem, pass.rhs, pass.rhs_name, error);
-    } else if (ok && pass.other_count == 1 && can_be_read_again(source->path)) {
+    } else if (ok && pass.other_count == 1 && pl_is_regular_file(source->path)) {
         pl_source_close(source);
         ok = pl_source_open(source, source->path, error) &&
              read_archive(source, pass.other, &pass.problem, error);
