@@ -82,8 +82,6 @@ static void fail_if_serving(void)
 
 static json_t *serve_locally(pl_worker *worker, const pl_request *request)
 {
-    static bool watching;
-    watching = watching || atexit(fail_if_serving) == 0;
     serving_locally = true;
     json_t *reply = pl_worker_serve(worker, request);
     serving_locally = false;
@@ -94,6 +92,7 @@ pl_link *pl_link_start(const pl_worker_options *options, pl_error *error)
 {
     pl_link *link = PL_NEW(pl_link, 1);
     if (options->in_process) {
+        atexit(fail_if_serving);
         link->local = pl_worker_create(options);
         link->replies = json_array();
         return link;
