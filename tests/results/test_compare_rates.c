@@ -150,28 +150,6 @@ static json_t *mixed_record(const mixed_suite *suite, double factor)
     return record;
 }
 
-static void expect_rates(int cases, int processes, double least_caught)
-{
-    int red[2] = {0, 0};
-    for (int pair = 0; pair < 2 * PAIRS; pair++) {
-        mixed_suite suite = draw_suite(cases, processes);
-        pl_record_view *old = view_of(mixed_record(&suite, 1));
-        pl_record_view *new = view_of(mixed_record(&suite, pair % 2 ? 1.03 : 1));
-        red[pair % 2] += is_red(old, new, pair % 2, NULL);
-    }
-    print_message("%d cases, %d processes: red in %d unchanged pairs and %d slowed ones, of %d\n",
-                  cases, processes, red[0], red[1], PAIRS);
-    assert_true(red[0] <= PAIRS / 100 && red[1] >= least_caught * PAIRS);
-}
-
-static void noisy_cases_neither_turn_red_nor_hide_a_quiet_one(void **state)
-{
-    (void)state;
-    expect_rates(50, 8, 0.95);
-    expect_rates(6, 3, 0.95);
-    expect_rates(CASES, 3, 0.9); /* of three processes, a disturbed one cannot be spared */
-}
-
 /* Something else runs on the host for the last sixth of a run. */
 static void disturb(json_t *record)
 {
@@ -186,18 +164,34 @@ static void disturb(json_t *record)
     }
 }
 
+static void expect_rates(int cases, int processes, bool disturbed, double least_caught)
+{
+    int red[2] = {0, 0};
+    for (int pair = 0; pair < 2 * PAIRS; pair++) {
+        mixed_suite suite = draw_suite(cases, processes);
+        json_t *old = mixed_record(&suite, 1), *new = mixed_record(&suite, pair % 2 ? 1.03 : 1);
+        if (disturbed)
+            disturb(pair % 4 < 2 ? old : new);
+        red[pair % 2] += is_red(view_of(old), view_of(new), pair % 2, NULL);
+    }
+    print_message("%d cases, %d processes: red in %d unchanged pairs and %d slowed ones, of %d\n",
+                  cases, processes, red[0], red[1], PAIRS);
+    assert_true(red[0] <= PAIRS / 100 && red[1] >= least_caught * PAIRS);
+}
+
+static void noisy_cases_neither_turn_red_nor_hide_a_quiet_one(void **state)
+{
+    (void)state;
+    expect_rates(50, 8, false, 0.95);
+    expect_rates(6, 3, false, 0.95);
+    /* Of three processes, a disturbed one cannot be spared. */
+    expect_rates(CASES, 3, false, 0.9);
+}
+
 static void two_disturbed_processes_of_twelve_hide_nothing(void **state)
 {
     (void)state;
-    int red[2] = {0, 0};
-    for (int pair = 0; pair < 2 * PAIRS; pair++) {
-        mixed_suite suite = draw_suite(50, 12);
-        json_t *old = mixed_record(&suite, 1), *new = mixed_record(&suite, pair % 2 ? 1.03 : 1);
-        disturb(pair % 4 < 2 ? old : new);
-        red[pair % 2] += is_red(view_of(old), view_of(new), pair % 2, NULL);
-    }
-    print_message("red in %d unchanged pairs and %d slowed ones, of %d\n", red[0], red[1], PAIRS);
-    assert_true(red[0] <= PAIRS / 100 && red[1] >= 0.95 * PAIRS);
+    expect_rates(50, 12, true, 0.95);
 }
 
 /* Gives each row's samples a first phase, and adds a noisier second one of half its length. In the
